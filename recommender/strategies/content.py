@@ -1,0 +1,4 @@
+from recommender.strategies.baselines import Popular
+
+
+class Content(Popular): ...

@@ -1,0 +1,7 @@
+from recommender.strategies.baselines import Popular
+
+
+class UserKNN(Popular): ...
+
+
+class ItemKNN(Popular): ...
