@@ -1,0 +1,137 @@
+"""Items that go with one item: close in text, chosen by the same readers, and a little the better known."""
+
+from functools import cached_property
+
+import numpy as np
+
+from recommender.core.arrays import Arrays, Floats, Ints, Mask, Ragged, best_first, locate, spans
+from recommender.core.codes import Why
+from recommender.core.data import Dataset, Scene
+from recommender.core.scoring import Ranking
+from recommender.core.text.matcher import Matcher, add_up
+
+CO_READER_WEIGHT = 1.0
+POPULARITY_POWER = 0.1
+SHRINK = 5.0  # readers added to each item's count, so that one chance co-reader proves little
+
+# The cost of a list is bounded by these, and not by the size of the site.
+MAX_READERS = 150
+MAX_PAIRS = 12_000
+MAX_HISTORY = 1000  # someone who chose more than this says little about any two items
+SHORTLIST = 100  # from the text, and as many from the co-readers
+SCORE_ALL = 1000  # up to this many allowed items, each is scored
+
+
+def fit_related(data: Dataset) -> Arrays:
+    """Who chose what, both ways round. Co-readers are counted when a list is asked for."""
+    reader, item = data.interest.reader, data.interest.item
+    popularity = np.bincount(item, minlength=data.n_items)
+    lengths = np.bincount(reader, minlength=data.n_readers)
+    telling = (lengths <= MAX_HISTORY)[reader]
+    reader, item = reader[telling], item[telling]
+    by_item = np.sort((item.astype(np.int64) << 32) | reader)
+    return {
+        "popularity": popularity.astype(np.int32),
+        "reader_starts": np.append(0, np.where(lengths <= MAX_HISTORY, lengths, 0).cumsum()),
+        "items": item,
+        "item_starts": np.append(0, np.bincount(item, minlength=data.n_items).cumsum()),
+        "readers": by_item.astype(np.int32),
+    }
+
+
+class Related:
+    """The blend, facing a scene. Feedback since the build counts, and so do fresh items."""
+
+    def __init__(self, arrays: Arrays, text: Matcher, scene: Scene) -> None:
+        self._text, self._scene = text, scene
+        self._built_popularity = arrays["popularity"]
+        self._items_of = Ragged(np.asarray(arrays["reader_starts"]), np.asarray(arrays["items"]))
+        self._readers_of = Ragged(np.asarray(arrays["item_starts"]), np.asarray(arrays["readers"]))
+
+    @cached_property
+    def _recent(self) -> tuple[Ints, Ints]:
+        """The readers and items of the interest since the build, ordered by reader."""
+        interest = self._scene.recent.interest(self._scene.scale)
+        return interest.reader, interest.item
+
+    @cached_property
+    def _popularity(self) -> Ints:
+        counts = np.bincount(self._recent[1], minlength=self._scene.n_items)
+        counts[: self._scene.n_built] += self._built_popularity
+        return counts
+
+    def similar(self, item: int, n: int, among: Ints | None = None) -> Ranking:
+        items, scores = self.candidates(item, among, n)
+        best = best_first(scores, n)
+        return Ranking.single(items[best], scores[best], Why.RELATED, item)
+
+    def candidates(self, item: int, among: Ints | None = None, n: int = 0) -> tuple[Ints, Floats]:
+        """Other items, listed or in `among`, with their positive scores. There are `n` or more if it finds so many."""
+        others, overlap = self._co_read(item)
+        if among is None or len(among) > SCORE_ALL:
+            size = max(SHORTLIST, 2 * n)
+            by_text = shortlist(self._text, np.array([item]), np.ones(1), self._scene, among, size)
+            allowed = eligible(others, self._scene, among)
+            items = np.union1d(by_text, others[allowed][best_first(overlap[allowed], size)])
+        if among is not None and (len(among) <= SCORE_ALL or len(items) <= n):
+            items = among
+        scores = self._blend(item, items, others, overlap)
+        return items[scores > 0], scores[scores > 0]
+
+    def score(self, item: int, candidates: Ints) -> Floats:
+        """How well each candidate goes with the item: 0 for not at all, and for the item itself."""
+        return self._blend(item, candidates, *self._co_read(item))
+
+    def _blend(self, item: int, candidates: Ints, others: Ints, overlap: Floats) -> Floats:
+        by_readers = np.empty(self._scene.n_items)
+        by_readers[candidates] = 0
+        by_readers[others] = overlap
+        by_text = self._text.score(np.array([item]), np.ones(1), candidates)
+        prior = (1 + self._popularity[candidates]) ** POPULARITY_POWER
+        return np.where(candidates == item, 0, (by_text + CO_READER_WEIGHT * by_readers[candidates]) * prior)
+
+    def _co_read(self, item: int) -> tuple[Ints, Floats]:
+        """The items that this one's readers chose, each with a shrunk cosine between the two sets of readers."""
+        recent_readers, recent_items = self._recent
+        everyone = recent_readers[recent_items == item]
+        if item < len(self._readers_of):
+            everyone = np.append(self._readers_of[item], everyone)
+        readers = everyone[:: len(everyone) // MAX_READERS + 1].astype(np.intp)
+        # A reader past the build gets the empty span at its end.
+        starts, ends = (self._items_of.starts.take(rows, mode="clip") for rows in (readers, readers + 1))
+        recent_starts, recent_ends = (recent_readers.searchsorted(rows) for rows in (readers, readers + 1))
+        lengths, recent_lengths = ends - starts, np.minimum(recent_ends - recent_starts, MAX_HISTORY)
+        sample = slice(None, None, int(lengths.sum() + recent_lengths.sum()) // MAX_PAIRS + 1)
+        starts, lengths, recent_starts, recent_lengths = (
+            column[sample] for column in (starts, lengths, recent_starts, recent_lengths)
+        )
+        chosen = np.append(
+            self._items_of.values[spans(starts, lengths)], recent_items[spans(recent_starts, recent_lengths)]
+        )
+        votes = reader_weight(lengths + recent_lengths) * len(everyone) / max(len(lengths), 1)
+        votes = np.append(votes.repeat(lengths), votes.repeat(recent_lengths))
+        others, counts = add_up(chosen.astype(np.intp), votes, self._scene.n_items)
+        popularity = self._popularity[others]
+        # Scaling up a sample must not credit an item with more readers than it has.
+        counts = np.minimum(counts, popularity)
+        return others, counts / np.sqrt((self._popularity[item] + SHRINK) * (popularity + SHRINK))
+
+
+def reader_weight(history: Ints) -> Floats:
+    """Two items among a reader's few are more likely to belong together than two among hundreds."""
+    weights: Floats = 1 / np.sqrt(1 + history / 50)
+    return weights
+
+
+def eligible(items: Ints, scene: Scene, among: Ints | None) -> Mask:
+    return scene.listed[items] if among is None else locate(among, items) >= 0
+
+
+def shortlist(text: Matcher, items: Ints, weights: Floats, scene: Scene, among: Ints | None, n: int) -> Ints:
+    """The `n` eligible items that seem to match a taste best, however many better ones are hidden."""
+    found, _ = text.matches(items, weights, 2 * n)
+    allowed = eligible(found, scene, among)
+    if len(found) == 2 * n and np.count_nonzero(allowed) < n:
+        found, _ = text.matches(items, weights, scene.n_items)
+        allowed = eligible(found, scene, among)
+    return found[allowed][:n]

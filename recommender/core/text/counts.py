@@ -1,0 +1,134 @@
+"""The analyses of many documents, as arrays. They are stored, so that a rebuild analyses only what changed."""
+
+from array import array
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from hashlib import blake2b
+from typing import Self
+
+import numpy as np
+
+from recommender.core.arrays import Arrays, Ints, Ragged, locate
+from recommender.core.data import Corpus, Document
+from recommender.core.text.words import VERSION, Analysis, analyser
+
+
+@dataclass(frozen=True, slots=True)
+class Counts:
+    """How often each document has each term. An entry names a word, as written there, and the word has the term."""
+
+    starts: Ints
+    word: Ints
+    count: Ints
+    word_term: Ints
+    word_starts: Ints
+    word_bytes: Ints
+
+    @classmethod
+    def of(cls, analyses: Iterable[Analysis]) -> Self:
+        numbers: dict[tuple[int, str], int] = {}
+        starts, words, counts = [0], array("i"), array("B")
+        for analysis in analyses:
+            pairs = zip(analysis.terms, analysis.words, strict=True)
+            words.extend([numbers.setdefault(pair, len(numbers)) for pair in pairs])
+            counts.extend(analysis.counts)
+            starts.append(len(words))
+        spelt = [word.encode() for _, word in numbers]
+        return cls(
+            np.array(starts),
+            np.array(words, np.int32),
+            np.array(counts, np.uint8),
+            np.array([term for term, _ in numbers], np.int64),
+            np.cumsum([0, *map(len, spelt)]),
+            np.frombuffer(b"".join(spelt), np.uint8),
+        )
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def spelling(self, word: int) -> str:
+        return self.word_bytes[self.word_starts[word] : self.word_starts[word + 1]].tobytes().decode()
+
+    def written(self, row: int, terms: Ints) -> list[str]:
+        """How a document writes these terms, all of which it has."""
+        words = self.word[self.starts[row] : self.starts[row + 1]]
+        by_term = dict(zip(self.word_term[words].tolist(), words.tolist(), strict=True))
+        return [self.spelling(by_term[term]) for term in terms.tolist()]
+
+    def spliced(self, more: "Counts", rows: Ints) -> "Counts":
+        """These rows of this table followed by `more`. Words that they do not use are forgotten."""
+        starts = np.append(self.starts, more.starts[1:] + self.starts[-1])
+        entries = Ragged(starts, np.arange(starts[-1])).take(rows)
+        word = np.append(self.word, self._numbers_of(more)[more.word])[entries.values]
+        used = np.bincount(word, minlength=len(self.word_term) + len(more.word_term)) > 0
+        spelt = Ragged(
+            np.append(self.word_starts, more.word_starts[1:] + self.word_starts[-1]),
+            np.append(self.word_bytes, more.word_bytes),
+        ).take(np.flatnonzero(used))
+        return Counts(
+            entries.starts,
+            (used.cumsum(dtype=np.int32) - 1)[word],
+            np.append(self.count, more.count)[entries.values],
+            np.append(self.word_term, more.word_term)[used],
+            spelt.starts,
+            spelt.values,
+        )
+
+    def _numbers_of(self, more: "Counts") -> Ints:
+        """The number that each word of `more` has here, or else its place after this table's words."""
+        suspects = np.flatnonzero(np.isin(self.word_term, more.word_term)).tolist()
+        known = {(self.word_term[word], self.spelling(word)): word for word in suspects}
+        past = len(self.word_term)
+        return np.array(
+            [known.get((term, more.spelling(word)), past + word) for word, term in enumerate(more.word_term)], np.int32
+        )
+
+
+def digests_of(documents: Sequence[Document], salt: object) -> Ints:
+    """A number for each document, which changes with it or with `salt`."""
+    salted = blake2b(repr(salt).encode(), digest_size=8)
+
+    def digest(document: Document) -> bytes:
+        hasher = salted.copy()
+        text = "\0".join([str(len(document.fields)), *document.fields, *sorted(document.tags)])
+        hasher.update(text.encode(errors="surrogatepass"))
+        return hasher.digest()
+
+    return np.frombuffer(b"".join(map(digest, documents)), np.int64)
+
+
+class Changes:
+    """Tells a corpus's changed documents from those of the last fit, wherever their rows have moved."""
+
+    def __init__(self, previous: Arrays, salt: object) -> None:
+        self._salt = salt
+        before = previous.get("digests", np.empty(0, np.int64))
+        self._order = before.argsort()
+        self._before = before[self._order]
+        self.digests: Ints = before[:0]
+        #: Each document's row in the last fit's results followed by those of the changed documents.
+        self.rows: Ints = before[:0]
+
+    def scan(self, corpus: Corpus) -> Iterable[Sequence[Document]]:
+        """The changed documents, a chunk at a time. `digests` and `rows` are set when it ends."""
+        digests, rows, next_row = [self.digests], [self.rows], len(self._before)
+        for documents in corpus.chunks():
+            digests.append(digests_of(documents, self._salt))
+            found = locate(self._before, digests[-1])
+            changed = np.flatnonzero(found < 0)
+            found[found >= 0] = self._order[found[found >= 0]]
+            found[changed] = np.arange(next_row, next_row + len(changed))
+            next_row += len(changed)
+            rows.append(found)
+            yield [documents[at] for at in changed.tolist()]
+        self.digests, self.rows = np.concatenate(digests), np.concatenate(rows)
+
+
+def count_terms(corpus: Corpus, previous: Arrays) -> tuple[Counts, Ints]:
+    """The corpus's counts and digests. `previous` is empty, or holds the last ones."""
+    changes = Changes(previous, (VERSION, corpus.languages))
+    analyse = analyser(corpus.languages).analyse
+    counts = Counts.of(analyse(document) for chunk in changes.scan(corpus) for document in chunk)
+    if previous:
+        counts = Counts(*(previous[name] for name in Counts.__slots__)).spliced(counts, changes.rows)
+    return counts, changes.digests
