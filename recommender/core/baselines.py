@@ -4,9 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
-from recommender.core.arrays import Arrays, Floats, Ints
+from recommender.core.arrays import Arrays, Floats, Ints, nest, part
 from recommender.core.codes import Why
 from recommender.core.data import DAY, Dataset, Histories, Log, Scene
+from recommender.core.ratings.averages import Averages, fit_averages
 from recommender.core.scoring import Ranking, Scorer
 from recommender.core.trend import fit_trend, live_trend
 
@@ -39,6 +40,21 @@ class Chart(Scorer):
             items = head[~np.isin(head, barred)][:n]
             ranking.put(row, items, self.chart[items], self.why)
         return ranking
+
+
+class Popularity(Chart):
+    """The chart of all time, which also predicts."""
+
+    def __init__(self, arrays: Arrays, scene: Scene) -> None:
+        super().__init__(scene, attention(arrays, np.inf, scene), Why.POPULAR)
+        self.averages = Averages(part("averages", arrays), scene)
+
+    def predict(self, histories: Histories, positions: Ints, items: Ints) -> Floats:
+        return self.averages.predict(histories, positions, items)
+
+
+def fit_popularity(data: Dataset) -> Arrays:
+    return {**fit_attention(data, np.inf), **nest("averages", fit_averages(data))}
 
 
 def fit_attention(data: Dataset, half_life: float) -> Arrays:

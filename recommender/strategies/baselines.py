@@ -14,18 +14,17 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Popular(Strategy):
-    """The items with the most readers of all time."""
+    """The items with the most readers of all time. It predicts from the means of the reader and the item."""
 
     def fit(self, data: Dataset, previous: Arrays) -> Arrays:
-        from recommender.core.baselines import fit_attention
+        from recommender.core.baselines import fit_popularity
 
-        return fit_attention(data, float("inf"))
+        return fit_popularity(data)
 
     def scorer(self, arrays: Arrays, scene: Scene) -> Scorer:
-        from recommender.core.baselines import Chart, attention
-        from recommender.core.codes import Why
+        from recommender.core.baselines import Popularity
 
-        return Chart(scene, attention(arrays, float("inf"), scene), Why.POPULAR)
+        return Popularity(arrays, scene)
 
 
 @dataclass(frozen=True)

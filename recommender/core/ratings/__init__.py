@@ -1,0 +1,1 @@
+"""Predicts ratings: from plain averages up to a stack of models."""
