@@ -4,11 +4,11 @@ from functools import cached_property
 
 import numpy as np
 
-from recommender.core.arrays import Arrays, Floats, Ints, Mask, Ragged, best_first, locate, spans
+from recommender.core.arrays import Arrays, Floats, Ints, Ragged, best_first, spans
 from recommender.core.codes import Why
 from recommender.core.data import Dataset, Scene
 from recommender.core.scoring import Ranking
-from recommender.core.text.matcher import Matcher, add_up
+from recommender.core.text.matcher import SHORTLIST, Matcher, add_up, eligible, shortlist
 
 CO_READER_WEIGHT = 1.0
 POPULARITY_POWER = 0.1
@@ -18,8 +18,6 @@ SHRINK = 5.0  # readers added to each item's count, so that one chance co-reader
 MAX_READERS = 150
 MAX_PAIRS = 12_000
 MAX_HISTORY = 1000  # someone who chose more than this says little about any two items
-SHORTLIST = 100  # from the text, and as many from the co-readers
-SCORE_ALL = 1000  # up to this many allowed items, each is scored
 
 
 def fit_related(data: Dataset) -> Arrays:
@@ -68,13 +66,10 @@ class Related:
     def candidates(self, item: int, among: Ints | None = None, n: int = 0) -> tuple[Ints, Floats]:
         """Other items, listed or in `among`, with their positive scores. There are `n` or more if it finds so many."""
         others, overlap = self._co_read(item)
-        if among is None or len(among) > SCORE_ALL:
-            size = max(SHORTLIST, 2 * n)
-            by_text = shortlist(self._text, np.array([item]), np.ones(1), self._scene, among, size)
-            allowed = eligible(others, self._scene, among)
-            items = np.union1d(by_text, others[allowed][best_first(overlap[allowed], size)])
-        if among is not None and (len(among) <= SCORE_ALL or len(items) <= n):
-            items = among
+        page = np.array([item])
+        by_text = shortlist(self._text, page, np.ones(1), self._scene, among, n, page)
+        allowed = eligible(others, self._scene, among)
+        items = np.union1d(by_text, others[allowed][best_first(overlap[allowed], max(SHORTLIST, 2 * n))])
         scores = self._blend(item, items, others, overlap)
         return items[scores > 0], scores[scores > 0]
 
@@ -121,17 +116,3 @@ def reader_weight(history: Ints) -> Floats:
     """Two items among a reader's few are more likely to belong together than two among hundreds."""
     weights: Floats = 1 / np.sqrt(1 + history / 50)
     return weights
-
-
-def eligible(items: Ints, scene: Scene, among: Ints | None) -> Mask:
-    return scene.listed[items] if among is None else locate(among, items) >= 0
-
-
-def shortlist(text: Matcher, items: Ints, weights: Floats, scene: Scene, among: Ints | None, n: int) -> Ints:
-    """The `n` eligible items that seem to match a taste best, however many better ones are hidden."""
-    found, _ = text.matches(items, weights, 2 * n)
-    allowed = eligible(found, scene, among)
-    if len(found) == 2 * n and np.count_nonzero(allowed) < n:
-        found, _ = text.matches(items, weights, scene.n_items)
-        allowed = eligible(found, scene, among)
-    return found[allowed][:n]

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from recommender.core.arrays import Arrays, Ints, Ragged, locate
+from recommender.core.arrays import Arrays, Ints, Ragged, locate, part, spans
 from recommender.core.data import Corpus, Document
 from recommender.core.text.words import VERSION, Analysis, analyser
 
@@ -58,17 +58,19 @@ class Counts:
     def spliced(self, more: "Counts", rows: Ints) -> "Counts":
         """These rows of this table followed by `more`. Words that they do not use are forgotten."""
         starts = np.append(self.starts, more.starts[1:] + self.starts[-1])
-        entries = Ragged(starts, np.arange(starts[-1])).take(rows)
-        word = np.append(self.word, self._numbers_of(more)[more.word])[entries.values]
-        used = np.bincount(word, minlength=len(self.word_term) + len(more.word_term)) > 0
+        lengths = np.diff(starts)[rows]
+        entries = spans(starts[rows], lengths)
+        word = np.append(self.word, self._numbers_of(more)[more.word])[entries]
+        used = np.zeros(len(self.word_term) + len(more.word_term), np.bool_)
+        used[word] = True
         spelt = Ragged(
             np.append(self.word_starts, more.word_starts[1:] + self.word_starts[-1]),
             np.append(self.word_bytes, more.word_bytes),
         ).take(np.flatnonzero(used))
         return Counts(
-            entries.starts,
+            np.append(0, lengths.cumsum()),
             (used.cumsum(dtype=np.int32) - 1)[word],
-            np.append(self.count, more.count)[entries.values],
+            np.append(self.count, more.count)[entries],
             np.append(self.word_term, more.word_term)[used],
             spelt.starts,
             spelt.values,
@@ -77,11 +79,17 @@ class Counts:
     def _numbers_of(self, more: "Counts") -> Ints:
         """The number that each word of `more` has here, or else its place after this table's words."""
         suspects = np.flatnonzero(np.isin(self.word_term, more.word_term)).tolist()
-        known = {(self.word_term[word], self.spelling(word)): word for word in suspects}
+        known = {(int(self.word_term[word]), self.spelling(word)): word for word in suspects}
         past = len(self.word_term)
         return np.array(
-            [known.get((term, more.spelling(word)), past + word) for word, term in enumerate(more.word_term)], np.int32
+            [known.get((term, more.spelling(word)), past + word) for word, term in enumerate(more.word_term.tolist())],
+            np.int32,
         )
+
+
+def plain(arrays: Arrays) -> Arrays:
+    """Slicing a memory map is slow, and a plain view of it is not."""
+    return {name: np.asarray(array) for name, array in arrays.items()}
 
 
 def digests_of(documents: Sequence[Document], salt: object) -> Ints:
@@ -129,6 +137,6 @@ def count_terms(corpus: Corpus, previous: Arrays) -> tuple[Counts, Ints]:
     changes = Changes(previous, (VERSION, corpus.languages))
     analyse = analyser(corpus.languages).analyse
     counts = Counts.of(analyse(document) for chunk in changes.scan(corpus) for document in chunk)
-    if previous:
-        counts = Counts(*(previous[name] for name in Counts.__slots__)).spliced(counts, changes.rows)
+    if "digests" in previous:
+        counts = Counts(**part("counts", plain(previous))).spliced(counts, changes.rows)
     return counts, changes.digests

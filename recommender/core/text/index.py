@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from functools import lru_cache
 from hashlib import blake2b
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from recommender.core.arrays import Arrays, Floats, Ints, locate, nest, part, spans
-from recommender.core.data import Corpus, Document
-from recommender.core.text.counts import Counts, count_terms
-from recommender.core.text.words import Analysis, analyser
+from recommender.core.data import Corpus
+from recommender.core.text.counts import Counts, count_terms, plain
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -21,6 +19,9 @@ if TYPE_CHECKING:
 # These two bound the cost of a live list, whatever the size of the catalogue.
 TERMS_PER_ITEM = 64
 ITEMS_PER_TERM = 300
+
+LONE_TERM = 0.01  # the worth of a term that only one item has, beside that of a shared one
+BLOCK = 1000  # items weighed in one step
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,12 +35,25 @@ class Lists:
     @classmethod
     def heaviest(cls, owners: Ints, values: Ints, weights: Floats, size: int, limit: int) -> Self:
         """Each owner's `limit` heaviest values. Weights are positive, and of equal ones the earlier leads."""
-        # Positive floats are ordered as their bits are, so one sort serves for both keys.
-        order = ((owners.astype(np.int64) << 32) - weights.view(np.int32)).argsort(kind="stable")
+        # One plain sort of owner, rounded weight and position together is several times as fast as an argsort.
+        position_bits = len(values).bit_length()
+        weight_bits = min(63 - position_bits - size.bit_length(), 23)
+        order = owners.astype(np.int64)
+        order <<= weight_bits
+        order |= ((1 - weights / weights.max(initial=1)) * (2**weight_bits - 1)).astype(np.int32)
+        order <<= position_bits
+        order |= np.arange(len(values))
+        order.sort()
         lengths = np.bincount(owners, minlength=size)
         kept = np.minimum(lengths, limit)
-        order = order[spans(lengths.cumsum() - lengths, kept)]
+        order = order[spans(lengths.cumsum() - lengths, kept)] & (2**position_bits - 1)
         return cls(np.append(0, kept.cumsum()), values[order], weights[order])
+
+    @classmethod
+    def join(cls, blocks: Sequence[Lists]) -> Self:
+        starts = np.concatenate([[0], *(np.diff(block.starts) for block in blocks)]).cumsum()
+        values, weights = zip(*((block.values, block.weights) for block in blocks), strict=True)
+        return cls(starts, np.concatenate(values), np.concatenate(weights))
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -77,21 +91,30 @@ class Shelf:
             everywhere[known >= 0] += beside.frequency[known[known >= 0]]
             size += len(beside.counts)
         rarity = np.log((size + 1) / everywhere).astype(np.float32)
-        weights = (1 + np.log(counts.count, dtype=np.float32)) * rarity[term]
-        item = np.arange(len(counts), dtype=np.int32).repeat(np.diff(counts.starts))
         # A term that no other item has matches nothing, so it is the first to make room.
-        ranked = weights * np.where(everywhere > 1, np.float32(1), np.float32(0.01))[term]
-        kept = Lists.heaviest(item, np.arange(len(term)), ranked, len(counts), TERMS_PER_ITEM)
-        item, term, weights = kept.owners(), term[kept.values], weights[kept.values]
-        weights /= np.sqrt(np.bincount(item, weights**2))[item]
+        use = np.where(everywhere > 1, 1, LONE_TERM).astype(np.float32)
+
+        def vectors_of(starts: Ints) -> Lists:
+            entries = slice(starts[0], starts[-1])
+            weights = (1 + np.log(counts.count[entries], dtype=np.float32)) * rarity[term[entries]]
+            item = np.arange(len(starts) - 1).repeat(np.diff(starts))
+            ranked = weights * use[term[entries]]
+            kept = Lists.heaviest(item, np.arange(len(item)), ranked, len(starts) - 1, TERMS_PER_ITEM)
+            item, weights = item[kept.values], weights[kept.values]
+            weights /= np.sqrt(np.bincount(item, weights**2))[item]
+            return Lists(kept.starts, term[entries][kept.values], weights)
+
+        vectors = Lists.join(
+            [vectors_of(counts.starts[at : at + BLOCK + 1]) for at in range(0, len(counts) + 1, BLOCK)]
+        )
         # Reversed, so that the later item wins a tie.
-        postings = Lists.heaviest(term[::-1], item[::-1], weights[::-1], len(terms), ITEMS_PER_TERM)
-        return cls(counts, terms, frequency.astype(np.int32), Lists(kept.starts, term, weights), postings)
+        by_term = vectors.values[::-1], vectors.owners()[::-1], vectors.weights[::-1]
+        postings = Lists.heaviest(*by_term, len(terms), ITEMS_PER_TERM)
+        return cls(counts, terms, frequency.astype(np.int32), vectors, postings)
 
     @classmethod
     def load(cls, arrays: Arrays) -> Self:
-        # Slicing a memory map is slow, and a plain view of it is not.
-        arrays = {name: np.asarray(array) for name, array in arrays.items()}
+        arrays = plain(arrays)
         vectors, postings = Lists(**part("vectors", arrays)), Lists(**part("postings", arrays))
         return cls(Counts(**part("counts", arrays)), arrays["terms"], arrays["frequency"], vectors, postings)
 
@@ -106,9 +129,7 @@ class Shelf:
 def fit_keywords(corpus: Corpus, previous: Arrays | None = None) -> Arrays:
     """The keyword index of a corpus, made once however many strategies and cuts of the data ask for it."""
     if "keywords" not in corpus.analyses:
-        previous = previous or {}
-        last = part("counts", previous) | {"digests": previous["digests"]} if "digests" in previous else {}
-        counts, digests = count_terms(corpus if corpus.read else Corpus(0), last)
+        counts, digests = count_terms(corpus if corpus.read else Corpus(0), previous or {})
         languages = " ".join(corpus.languages).encode()
         corpus.analyses["keywords"] = {
             **Shelf.of(counts).arrays(),
@@ -129,23 +150,3 @@ def term_matrix(arrays: Arrays) -> csr_array[np.float32]:
     vectors = Shelf.load(arrays).vectors
     shape = len(vectors), len(arrays["terms"])
     return csr_array((vectors.weights.astype(np.float32), vectors.values.copy(), vectors.starts.copy()), shape=shape)
-
-
-def fresh_shelf(arrays: Arrays, documents: Sequence[Document]) -> Shelf:
-    """The keywords of items that the build has not seen. A web process asks for the same ones again and again."""
-    kept = _place_for(arrays["identity"].tobytes(), tuple(documents))
-    if not kept:
-        languages = tuple(arrays["languages"].tobytes().decode().split())
-        kept.append(Shelf.of(Counts.of(_analysis(document, languages) for document in documents), Shelf.load(arrays)))
-    return kept[0]
-
-
-@lru_cache(8)
-def _place_for(build: bytes, documents: tuple[Document, ...]) -> list[Shelf]:
-    """Keyed by the build's identity rather than its arrays, which would keep old builds in memory."""
-    return []
-
-
-@lru_cache(4096)
-def _analysis(document: Document, languages: tuple[str, ...]) -> Analysis:
-    return analyser(languages).analyse(document)

@@ -2,24 +2,18 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
-from recommender.core.arrays import NO_ROWS, Arrays, Floats, Ints, Ragged, best_first, locate
+from recommender.core.arrays import NO_ROWS, Arrays, Floats, Ints, Ragged, best_first
 from recommender.core.data import Scene
-from recommender.core.text.index import Shelf, fresh_shelf
+from recommender.core.text.fresh import Fresh, fresh_keywords
+from recommender.core.text.index import LONE_TERM, Shelf
 from recommender.core.text.matcher import add_up, closest, number_distinct
 from recommender.core.text.words import fold
 
 SEARCH_TERMS = 32  # how many of a taste's strongest terms find its matches
 BATCH_CELLS = 1 << 19  # readers times terms in one step of a batch
-
-
-class Fresh(NamedTuple):
-    shelf: Shelf
-    numbers: Ints  # of the shelf's terms: the build's own, or past them for a term that it never saw
-    terms: Ints  # the ones past the build's
 
 
 class Keywords:
@@ -33,15 +27,11 @@ class Keywords:
 
     @cached_property
     def _fresh(self) -> Fresh:
-        shelf = fresh_shelf(self._arrays, self._scene.fresh)
-        numbers = locate(self._built.terms, shelf.terms)
-        unseen = numbers < 0
-        numbers[unseen] = len(self._built.terms) + np.arange(np.count_nonzero(unseen))
-        return Fresh(shelf, numbers, shelf.terms[unseen])
+        return fresh_keywords(self._arrays, self._scene.fresh)
 
     @cached_property
     def _n_terms(self) -> int:
-        return len(self._built.terms) + (len(self._fresh.terms) if self._fresh_text else 0)
+        return self._fresh.n_terms if self._fresh_text else len(self._built.terms)
 
     def score(self, items: Ints, weights: Floats, candidates: Ints) -> Floats:
         """For each candidate, the weighted sum of its cosines with the items."""
@@ -66,10 +56,10 @@ class Keywords:
         lengths, found, products = self._built.postings.take(terms[built])
         products = products * strengths[built].repeat(lengths)
         if self._fresh_text:
-            at = locate(self._fresh.shelf.terms, self._hashes(terms))
-            lengths, fresh, more = self._fresh.shelf.postings.take(at[at >= 0])
+            known, own = self._fresh.find(terms)
+            lengths, fresh, more = self._fresh.shelf.postings.take(own)
             found = np.append(found, fresh + self._n_built)
-            products = np.append(products, more * strengths[at >= 0].repeat(lengths))
+            products = np.append(products, more * strengths[known].repeat(lengths))
         found, scores = add_up(found, products, self._scene.n_items)
         best = best_first(scores, n)
         return found[best], scores[best]
@@ -106,7 +96,7 @@ class Keywords:
         (_, terms, weights), (_, others, other_weights) = (self._vectors(np.array([row])) for row in (item, other))
         common, here, there = np.intersect1d(terms, others, assume_unique=True, return_indices=True)
         strongest = common[best_first(weights[here] * other_weights[there], 4 * n)]
-        words = self._written(item, strongest)
+        words = self._written(item, strongest) if len(strongest) else []
         return tuple(words[at] for at in _unrepeated(words)[:n])
 
     def profile(self, items: Ints, weights: Floats, n: int = 20) -> list[tuple[str, float]]:
@@ -165,24 +155,16 @@ class Keywords:
         frequency = np.zeros(len(terms))
         frequency[built] = self._built.frequency[terms[built]]
         if self._fresh_text:
-            at = locate(self._fresh.shelf.terms, self._hashes(terms))
-            frequency[at >= 0] += self._fresh.shelf.frequency[at[at >= 0]]
-        return np.where(frequency > 1, 1, 0.01)
-
-    def _hashes(self, terms: Ints) -> Ints:
-        built = terms < len(self._built.terms)
-        hashes = np.empty(len(terms), np.int64)
-        hashes[built] = self._built.terms[terms[built]]
-        if not built.all():
-            hashes[~built] = self._fresh.terms[terms[~built] - len(self._built.terms)]
-        return hashes
+            known, own = self._fresh.find(terms)
+            frequency[known] += self._fresh.shelf.frequency[own]
+        return np.where(frequency > 1, 1, LONE_TERM)
 
     def _written(self, item: int, terms: Ints) -> list[str]:
-        if not len(terms):
-            return []
+        """How the item writes these terms, all of which it has."""
         if item < self._n_built:
-            return self._built.counts.written(item, self._hashes(terms))
-        return self._fresh.shelf.counts.written(item - self._n_built, self._hashes(terms))
+            return self._built.counts.written(item, self._built.terms[terms])
+        shelf = self._fresh.shelf
+        return shelf.counts.written(item - self._n_built, shelf.terms[self._fresh.find(terms)[1]])
 
 
 def _sums(values: Floats, lengths: Ints) -> Floats:
@@ -194,12 +176,12 @@ def _sums(values: Floats, lengths: Ints) -> Floats:
 
 
 def _unrepeated(words: Iterable[str]) -> list[int]:
-    """The positions of the words that say something new: after "neural-networks", "neural" does not."""
+    """The positions of the words that say something new: after "neural-networks", "neural" does not. Nor does "12"."""
     said: set[str] = set()
     positions = []
     for at, word in enumerate(words):
         pieces = {piece.removesuffix("s") for piece in fold(word).replace("-", " ").replace("_", " ").split()}
-        if not pieces & said:
+        if not pieces & said and not (word.isdigit() and len(word) < 3):
             positions.append(at)
             said |= pieces
     return positions

@@ -4,7 +4,11 @@ from typing import Protocol
 
 import numpy as np
 
-from recommender.core.arrays import Floats, Ints
+from recommender.core.arrays import Floats, Ints, Mask, locate
+from recommender.core.data import Scene
+
+SHORTLIST = 100  # rough matches that get an exact score
+SCORE_ALL = 500  # up to this many allowed items, each gets one
 
 
 class Matcher(Protocol):
@@ -26,6 +30,35 @@ def closest(matcher: Matcher, items: Ints, weights: Floats, candidates: Ints) ->
         return np.full(len(candidates), -1)
     added = matcher.cosines(candidates, items) * weights
     return np.where(added.max(axis=1) > 0, items[added.argmax(axis=1)], -1)
+
+
+def shortlist(
+    matcher: Matcher, items: Ints, weights: Floats, scene: Scene, among: Ints | None, n: int, barred: Ints
+) -> Ints:
+    """The eligible items, sorted, that are worth an exact score for a list of `n`."""
+    if among is not None and len(among) <= SCORE_ALL:
+        return among[~np.isin(among, barred)]
+    size = max(SHORTLIST, 2 * n)
+    # The second search is for when most of the best matches are hidden.
+    for wanted in (2 * size + len(barred), scene.n_items):
+        matches, _ = matcher.matches(items, weights, wanted)
+        found = matches[eligible(matches, scene, among) & ~np.isin(matches, barred)]
+        if len(matches) < wanted or len(found) >= size:
+            break
+    if among is not None and len(found) < n:  # the index keeps only each term's best items
+        latest = among[-SCORE_ALL:]
+        return np.union1d(found, latest[~np.isin(latest, barred)])
+    return np.sort(found[:size])
+
+
+def eligible(items: Ints, scene: Scene, among: Ints | None) -> Mask:
+    return scene.listed[items] if among is None else locate(among, items) >= 0
+
+
+def unit(vectors: Floats) -> Floats:
+    """Each row at length 1, unless it is all zeros."""
+    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+    return scaled
 
 
 def number_distinct(values: Ints, size: int) -> tuple[Ints, Ints]:

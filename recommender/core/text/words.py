@@ -1,4 +1,4 @@
-"""One document to its terms. A term is a 64-bit hash of a stem, of a few characters, or of a whole tag."""
+"""One document to its terms. A term is a 64-bit hash of a word's stem, or of a whole tag."""
 
 import threading
 import unicodedata
@@ -7,39 +7,41 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, lru_cache
 from hashlib import blake2b
+from importlib.resources import files
 from typing import NamedTuple
 
 import regex
 import Stemmer
-import stopwords
+from icu4py.breakers import WordBreaker
 
 from recommender.core.data import Document
 from recommender.core.text.markup import plain_text
 
 # Stored analyses are reused only under the same version, so raise it with any change to what `analyse` returns.
-VERSION = 1
+VERSION = 2, Stemmer.version()
 
-MAX_TERMS = 200  # the most frequent terms of a document
+MAX_TERMS = 128  # the most frequent terms of a document's text
 MAX_WORD = 60  # characters; anything longer is not a word
-MAX_TAGS = 200
-TITLE_COUNT = 2  # a word of the first field counts as this many of the others
+MAX_TAGS = 100
 MAX_COUNT = 255
+TITLE_COUNT = 2  # a word of the first field counts as this many of the others
+WORDS_PER_TAG = 100  # a tag counts once more for each so many words, or a long text would drown it
 
-UNSPACED = {
-    "han": r"\p{Han}々",
-    "kana": r"\p{Katakana}ーｰﾞﾟ",
+SCRIPTS = {
+    # ICU would cut up a loanword that its dictionary lacks, and a run of Katakana is nearly always one word.
+    "katakana": r"\p{Katakana}ーｰﾞﾟ",
     "hangul": r"\p{Hangul}",
-    "hiragana": r"\p{Hiragana}",
-    "thai": r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}",
+    "unspaced": r"\p{Han}々\p{Hiragana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}",
 }
-LETTER = rf"[[\p{{L}}\p{{N}}]--[{''.join(UNSPACED.values())}]]"
+LETTER = rf"[[\p{{L}}\p{{N}}]--[{''.join(SCRIPTS.values())}]]"
 RUN = regex.compile(
-    rf"(?P<word>{LETTER}(?:{LETTER}|\p{{M}})*+(?:(?:\+\+|#)(?!\w))?)|"
-    + "|".join(rf"(?P<{name}>[[{script}]&&[\p{{L}}\p{{M}}]]+)" for name, script in UNSPACED.items()),
+    rf"(?P<spaced>{LETTER}(?:{LETTER}|\p{{M}})*+(?:(?:\+\+|#)(?!\w))?)|"
+    + "|".join(rf"(?P<{name}>[[{script}]&&[\p{{L}}\p{{M}}]]+)" for name, script in SCRIPTS.items()),
     regex.V1,
 )
-CHARACTER = regex.compile(r"\X")
-ADDRESS = regex.compile(r"\W*(?:https?://|www\.)[!-~]*")
+HAN = regex.compile(r"\p{Han}")
+GRAMMAR = regex.compile(r"\p{Hiragana}{1,3}")  # Japanese particles and endings
+ADDRESS = regex.compile(r"(?:https?://|\bwww\.)[!-~]*")
 # In other scripts, such as Devanagari, a combining mark is a vowel or makes another letter.
 ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}е])\p{M}+")
 STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
@@ -49,6 +51,7 @@ NORWEGIAN = {"nb": "no", "nn": "no"}
 class Token(NamedTuple):
     term: int
     word: str  # as written
+    lowered: str
 
 
 class Analysis(NamedTuple):
@@ -67,8 +70,13 @@ def fold(word: str) -> str:
     return unicodedata.normalize("NFC", bare).translate(STROKED)
 
 
-def term_of(stem: str) -> int:
-    return int.from_bytes(blake2b(stem.encode(), digest_size=8).digest(), signed=True)
+@cache
+def stop_lists() -> dict[str, frozenset[str]]:
+    lines = files(__package__).joinpath("stop_words.txt").read_text("utf-8").splitlines()
+    lists: dict[str, frozenset[str]] = {}
+    for code, *words in (line.split() for line in lines if not line.startswith("#")):
+        lists[code] = lists.get(code, frozenset()).union(words)
+    return lists
 
 
 class Analyser:
@@ -76,69 +84,72 @@ class Analyser:
 
     def __init__(self, languages: tuple[str, ...]) -> None:
         bare = (regex.split("[-_]", language.lower())[0] for language in languages)
+        codes = dict.fromkeys(NORWEGIAN.get(code, code) for code in bare)
         self._stemmers: list[Stemmer.Stemmer] = []
-        self._stop_lists: list[frozenset[str]] = []
-        for code in dict.fromkeys(NORWEGIAN.get(code, code) for code in bare):
+        for code in codes:
             with suppress(KeyError):  # Snowball lacks the language
                 self._stemmers.append(Stemmer.Stemmer(code, 0))
-            if code in stopwords.LANGUAGE_MAPPING:
-                entries = (regex.split("['’]", entry.lower()) for entry in stopwords.get_stopwords(code))
-                # Words end at an apostrophe, and the "won" of "won't" is a word of its own.
-                self._stop_lists.append(frozenset(piece for entry in entries for piece in entry) - {"won"})
         self._stemming = threading.Lock()  # a stemmer has state
-        self._cached_tokens = lru_cache(50_000)(self._tokens)
+        self._stop_lists = [stop_lists()[code] for code in codes if code in stop_lists()]
+        self._chunk_tokens = lru_cache(50_000)(self._tokens)
+        self._token = lru_cache(50_000)(self._new_token)
+        self._tag_tokens = lru_cache(20_000)(self._new_tag_tokens)
 
     def analyse(self, document: Document) -> Analysis:
-        counts: dict[Token, int] = {}
-        tags = [" ".join(plain_text(tag).split())[: 2 * MAX_WORD] for tag in sorted(set(document.tags))[:MAX_TAGS]]
-        texts = [*map(plain_text, document.fields), " ".join(tags)]
-        for at, text in enumerate(texts):
-            is_title = at == 0 and len(document.fields) > 1
-            for chunk, count in Counter(text.split()).items():
-                for token in self._cached_tokens(chunk) if len(chunk) <= MAX_WORD else self._tokens(chunk):
-                    counts[token] = counts.get(token, 0) + count * (TITLE_COUNT if is_title else 1)
-        stop_words = self._stop_words({token.word.lower() for token in counts})
-        kept = [(token, count) for token, count in counts.items() if token.word.lower() not in stop_words]
-        kept += [(token, 1) for tag in tags for token in self._whole_tag(tag)]
+        found: dict[Token, int] = {}
+        for at, field in enumerate(document.fields):
+            worth = TITLE_COUNT if at == 0 and len(document.fields) > 1 else 1
+            for chunk, count in Counter(plain_text(field).split()).items():
+                for token in self._chunk_tokens(chunk) if len(chunk) <= MAX_WORD else self._tokens(chunk):
+                    found[token] = found.get(token, 0) + count * worth
+        stop_words = self._stop_words({token.lowered for token in found})
         words: dict[int, str] = {}
         totals: dict[int, int] = {}
-        for (term, word), count in kept:
-            words.setdefault(term, word)
-            totals[term] = totals.get(term, 0) + count
-        terms = tuple(sorted(totals, key=totals.__getitem__, reverse=True)[:MAX_TERMS])
-        return Analysis(terms, tuple(words[t] for t in terms), tuple(min(totals[t], MAX_COUNT) for t in terms))
+        for (term, word, lowered), count in found.items():
+            if lowered not in stop_words:
+                words.setdefault(term, word)
+                totals[term] = totals.get(term, 0) + count
+        kept = dict(Counter(totals).most_common(MAX_TERMS))
+        tag_count = 1 + sum(totals.values()) // WORDS_PER_TAG
+        for tag in sorted(set(document.tags))[:MAX_TAGS]:
+            for term, word, lowered in self._tag_tokens(tag[: 2 * MAX_WORD]):
+                if lowered not in stop_words:
+                    words.setdefault(term, word)
+                    kept[term] = kept.get(term, 0) + tag_count
+        return Analysis(
+            tuple(kept), tuple(map(words.__getitem__, kept)), tuple(min(n, MAX_COUNT) for n in kept.values())
+        )
 
     def _stop_words(self, words: set[str]) -> frozenset[str]:
         """The list that fits the document best, since "car" and "war" are stop words only in French and German."""
-        return max(
-            self._stop_lists,
-            key=lambda stop_list: len(words & stop_list) + (stop_list is self._stop_lists[0]),
-            default=frozenset(),
-        )
+        return max(self._stop_lists, key=lambda stop_list: len(words & stop_list), default=frozenset())
 
-    def _whole_tag(self, tag: str) -> list[Token]:
-        runs = [self._stem(run[0]) for run in RUN.finditer(tag)]
-        return [Token(term_of("#" + " ".join(runs)), tag)] if runs else []
+    def _new_tag_tokens(self, tag: str) -> tuple[Token, ...]:
+        """A tag's words, which match text too, and the whole of it, which matches only the same tag."""
+        tag = " ".join(plain_text(tag).split())
+        if not tag:
+            return ()
+        whole = " ".join(self._stem(run[0]) for run in RUN.finditer(tag)) or tag
+        return Token(_term_of(f"#{whole}"), tag, ""), *self._tokens(tag)
 
-    def _tokens(self, chunk: str) -> tuple[Token, ...]:
-        """The tokens of some text without spaces."""
-        address = ADDRESS.match(chunk)
-        runs = RUN.finditer(chunk, address.end() if address else 0)
-        return tuple(Token(term_of(stem), word) for run in runs for stem, word in self._stems(run[0], run.lastgroup))
+    def _tokens(self, text: str) -> tuple[Token, ...]:
+        runs = RUN.finditer(ADDRESS.sub(" ", text))
+        return tuple(token for run in runs for token in self._run_tokens(run[0], run.lastgroup))
 
-    def _stems(self, run: str, script: str | None) -> Iterator[tuple[str, str]]:
-        if script == "word":
-            if 1 < len(run) <= MAX_WORD:
-                yield self._stem(run), run
-            return
-        characters = CHARACTER.findall(run)
-        size = 3 if script == "thai" else 2
-        grams = ["".join(characters[at : at + size]) for at in range(len(characters) - size + 1)]
-        if not grams and script != "hiragana":  # alone, that is a particle
-            grams = [run]
-        # A run of Katakana or Hangul is one word, which reads better than a piece of it.
-        whole = script in ("kana", "hangul") and len(run) <= MAX_WORD
-        yield from ((fold(gram), run if whole else gram) for gram in grams if len(gram) <= MAX_WORD)
+    def _run_tokens(self, run: str, script: str | None) -> Iterator[Token]:
+        if script == "unspaced":
+            for word in WordBreaker(run, "und"):  # ICU picks its dictionary by the script
+                telling = (1 < len(word) <= MAX_WORD or HAN.fullmatch(word)) and not GRAMMAR.fullmatch(word)
+                if telling and word not in stop_lists()["unspaced"]:
+                    yield self._token(word)
+        elif 1 < len(run) <= MAX_WORD:
+            if script == "hangul":  # particles are joined to the word, so pairs of syllables stand in for a stem
+                yield from (Token(_term_of(run[at : at + 2]), run, run) for at in range(len(run) - 1))
+            else:
+                yield self._token(run)
+
+    def _new_token(self, word: str) -> Token:
+        return Token(_term_of(self._stem(word)), word, word.lower())
 
     def _stem(self, word: str) -> str:
         """The shortest stem in any of the languages. Stemmers need the accents, but writers leave them out."""
@@ -151,3 +162,7 @@ class Analyser:
 @cache
 def analyser(languages: tuple[str, ...]) -> Analyser:
     return Analyser(languages)
+
+
+def _term_of(stem: str) -> int:
+    return int.from_bytes(blake2b(stem.encode(), digest_size=8).digest(), signed=True)

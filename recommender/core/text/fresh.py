@@ -1,0 +1,55 @@
+"""The keywords of items that the build has not seen. A web process asks for the same ones every few seconds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from recommender.core.arrays import Arrays, Ints, locate
+from recommender.core.data import Document
+from recommender.core.text.counts import Counts
+from recommender.core.text.index import Shelf
+from recommender.core.text.words import Analysis, analyser
+
+
+@dataclass(frozen=True, slots=True)
+class Fresh:
+    """A shelf beside the build's. A term has the build's number, or one past the build's if it is new."""
+
+    shelf: Shelf
+    numbers: Ints  # of the shelf's terms
+    ordered: Ints  # the same, sorted
+    order: Ints
+    n_terms: int  # on both shelves together
+
+    def find(self, numbers: Ints) -> tuple[Ints, Ints]:
+        """The positions of the terms that this shelf has, and its own numbers for them."""
+        at = locate(self.ordered, numbers)
+        known = np.flatnonzero(at >= 0)
+        return known, self.order[at[known]]
+
+
+def fresh_keywords(arrays: Arrays, documents: Sequence[Document]) -> Fresh:
+    kept = _place_for(arrays["identity"].tobytes(), tuple(documents))
+    if not kept:
+        languages = tuple(arrays["languages"].tobytes().decode().split())
+        built = Shelf.load(arrays)
+        shelf = Shelf.of(Counts.of(_analysis(document, languages) for document in documents), built)
+        numbers = locate(built.terms, shelf.terms)
+        new = np.flatnonzero(numbers < 0)
+        numbers[new] = len(built.terms) + np.arange(len(new))
+        order = numbers.argsort()
+        kept.append(Fresh(shelf, numbers, numbers[order], order, len(built.terms) + len(new)))
+    return kept[0]
+
+
+@lru_cache(8)
+def _place_for(build: bytes, documents: tuple[Document, ...]) -> list[Fresh]:
+    """Keyed by the build's identity rather than its arrays, which would keep old builds in memory."""
+    return []
+
+
+@lru_cache(8192)
+def _analysis(document: Document, languages: tuple[str, ...]) -> Analysis:
+    return analyser(languages).analyse(document)
