@@ -1,0 +1,1 @@
+"""The textbook neighbour models, of readers and of items."""
