@@ -3,47 +3,67 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
-from typing import TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from recommender.core.kernel import loops
-from recommender.core.kernel.inputs import Array, Job, Rows
-
-# Fills (first row, each row's work, k, columns, scores, counts), and returns how many entries it wrote.
-Block: TypeAlias = Callable[[int, Array, int, Array, Array, Array], int]
+from recommender.core.kernel.inputs import Array, Found, Job, Rows
+from recommender.core.kernel.jit import helper
+from recommender.core.kernel.layout import work_per_row
+from recommender.core.kernel.selection import Candidates, keep_best
 
 BLOCKS_PER_THREAD = 16
 SMALLEST_BLOCK = 500_000  # In multiplications: less is not worth handing to a thread.
 ROW_OVERHEAD = 1_000  # What choosing a row's best costs, in multiplications.
 
 
-def run(block: Block, left: Rows, right: Rows, job: Job) -> "sparse.csr_array[np.float32]":
-    """Call `block` on all of the job's rows. No row's result depends on the block that it falls in."""
-    height, k = len(job.rows), min(job.k, right.width)
-    work = np.empty(height, np.int64)
-    loops.count_work(left.starts[job.rows.start :], left.columns, right.sizes, work)
+class Block(NamedTuple):
+    """Consecutive rows, the work in each, and room for their results as a small CSR matrix."""
+
+    first: int
+    work: Array
+    k: int
+    starts: Array
+    columns: Array
+    scores: Array
+
+
+@helper
+def store_best(block: Block, offset: int, candidates: Candidates, count: int) -> None:
+    """Make the best of `count` candidates the block's next row."""
+    start, kept = block.starts[offset], keep_best(candidates, count, block.k)
+    for at in range(kept):
+        place = np.uint64(start + at)
+        block.columns[place], block.scores[place] = candidates.columns[at], candidates.scores[at]
+    block.starts[offset + 1] = start + kept
+
+
+def run(fill: Callable[[Block], None], left: Rows, right: Rows, job: Job) -> Found:
+    """Have `fill` compute all of the job's rows. No row's result depends on the block that it falls in."""
+    work, k = work_per_row(left, right, job.rows), min(job.k, right.width)
     room = _offsets(np.minimum(work, k))
     columns, scores = np.empty(room[-1], np.int32), np.empty(room[-1], np.float32)
-    counts = np.empty(height, np.int64)
 
-    def fill(bounds: tuple[int, int]) -> slice:
+    def filled(bounds: tuple[int, int]) -> Block:
         first, last = bounds
-        mine = slice(room[first], room[last])
-        written = block(job.rows.start + first, work[first:last], k, columns[mine], scores[mine], counts[first:last])
-        return slice(mine.start, mine.start + written)
+        mine, starts = slice(room[first], room[last]), np.zeros(last - first + 1, np.int64)
+        block = Block(job.rows.start + first, work[first:last], k, starts, columns[mine], scores[mine])
+        fill(block)
+        return block
 
-    blocks, end = _split(work, job.threads), 0
+    bounds, counts, end = _split(work, job.threads), [], 0
+    # The pool lives for this call only, so a forked process inherits none.
     with ThreadPoolExecutor(job.threads) as pool:
-        spread = pool.map if min(job.threads, len(blocks)) > 1 else map
-        # Rows that found fewer than k leave gaps. Closing them touches only blocks that are done.
-        for found in spread(fill, blocks):
-            start, end = end, end + found.stop - found.start
-            if start != found.start:
-                columns[start:end], scores[start:end] = columns[found], scores[found]
-    starts = _offsets(counts).astype(sparse.get_index_dtype(maxval=end))
-    return sparse.csr_array((scores[:end], columns[:end], starts), shape=(height, right.width))
+        spread = pool.map if min(job.threads, len(bounds)) > 1 else map
+        for block in spread(filled, bounds):
+            # Rows that found fewer than k leave gaps. Closing them touches only blocks that are done.
+            size = block.starts[-1]
+            columns[end : end + size], scores[end : end + size] = block.columns[:size], block.scores[:size]
+            counts.append(np.diff(block.starts))
+            end += size
+    starts = _offsets(np.concatenate(counts)).astype(sparse.get_index_dtype(maxval=end))
+    return sparse.csr_array((scores[:end], columns[:end], starts), shape=(len(work), right.width))
 
 
 def _split(work: Array, threads: int) -> list[tuple[int, int]]:

@@ -5,19 +5,22 @@ from numbers import Integral
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 from scipy import sparse
 
 Matrix: TypeAlias = "sparse.sparray[Any, Any] | sparse.spmatrix[Any]"
+Found: TypeAlias = "sparse.csr_array[np.float32]"
 Array: TypeAlias = NDArray[Any]
+
+LONGEST_SIDE = 2_000_000_000  # Row and column numbers are 32-bit.
 
 
 class Rows(NamedTuple):
     """A sparse matrix, row by row. Positions are unsigned, which spares the loops a test for negative ones."""
 
-    starts: NDArray[np.uint64]
-    columns: NDArray[np.uint32]
-    values: Array | None  # None when every value is 1.
+    starts: Array
+    columns: Array
+    values: Array | None  # None when every value is 1, which selects faster loops.
     width: int
 
     @property
@@ -28,32 +31,12 @@ class Rows(NamedTuple):
     def sizes(self) -> NDArray[np.int64]:
         return np.diff(self.starts).view(np.int64)
 
-    def with_values_as(self, dtype: type[np.floating[Any]]) -> "Rows":
-        return self if self.values is None else self._replace(values=np.ascontiguousarray(self.values, dtype))
+    @property
+    def longest(self) -> int:
+        return int(self.sizes.max(initial=0))
 
-
-def as_rows(matrix: Matrix, name: str) -> Rows:
-    """The matrix with duplicates summed and stored zeros kept. It may share memory with the original."""
-    if not sparse.issparse(matrix) or matrix.ndim != 2:
-        raise ValueError(f"{name} must be a two-dimensional SciPy sparse matrix, not {type(matrix).__name__}.")
-    csr = sparse.csr_array(matrix)
-    if csr.dtype.kind == "c":
-        raise ValueError(f"{name} must hold real numbers, not {csr.dtype}.")
-    if not csr.has_canonical_format:
-        csr = csr.copy()
-        csr.sum_duplicates()
-    values = None if (csr.data == 1).all() else _finite(csr.data, name)
-    columns = np.ascontiguousarray(csr.indices, np.int32).view(np.uint32)
-    return Rows(csr.indptr.astype(np.uint64), columns, values, csr.shape[1])
-
-
-def as_scale(scale: ArrayLike | None, length: int, name: str) -> NDArray[np.float32]:
-    if scale is None:
-        return np.ones(length, np.float32)
-    factors = np.array(scale, np.float32)
-    if factors.shape != (length,):
-        raise ValueError(f"{name} must have shape ({length},), not {factors.shape}.")
-    return _finite(factors, name)
+    def with_values_as(self, dtype: DTypeLike) -> "Rows":
+        return self if self.values is None else self._replace(values=_plain(self.values, dtype))
 
 
 class Job(NamedTuple):
@@ -62,6 +45,32 @@ class Job(NamedTuple):
     rows: range
     k: int
     threads: int
+
+    def nothing(self, width: int) -> Found:
+        return sparse.csr_array((len(self.rows), width), dtype=np.float32)
+
+
+def as_rows(matrix: Matrix, name: str, *, as_sets: bool = False) -> Rows:
+    """The matrix with duplicates summed and stored zeros kept. It may share memory with the original.
+
+    `as_sets` keeps only where the non-zero entries are.
+    """
+    csr = _as_csr(matrix, name)
+    if not csr.has_canonical_format:
+        csr = csr.copy()
+        csr.sum_duplicates()
+    values = None if (csr.data == 1).all() else _finite(csr.data, name)
+    if as_sets and values is not None:
+        csr, values = csr.copy(), None
+        csr.eliminate_zeros()
+    return Rows(csr.indptr.astype(np.uint64), _plain(csr.indices, np.int32).view(np.uint32), values, csr.shape[1])
+
+
+def as_scale(scale: ArrayLike | None, length: int, name: str) -> Array:
+    factors = np.ones(length) if scale is None else np.asarray(scale, np.float64)
+    if factors.shape != (length,):
+        raise ValueError(f"{name} must have shape ({length},), not {factors.shape}.")
+    return _finite(factors, name)
 
 
 def as_job(height: int, k: int, threads: int | None, rows: range | None) -> Job:
@@ -75,6 +84,27 @@ def as_job(height: int, k: int, threads: int | None, rows: range | None) -> Job:
 def usable_cpus() -> int:
     """How many CPUs this process may run on."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _as_csr(matrix: Any, name: str) -> "sparse.csr_array[Any]":
+    if not sparse.issparse(matrix):
+        raise ValueError(f"{name} must be a SciPy sparse array or matrix, not {type(matrix).__name__}.")
+    if len(matrix.shape) != 2 or max(matrix.shape) > LONGEST_SIDE:
+        raise ValueError(f"{name} must have two dimensions of at most {LONGEST_SIDE:,}, not shape {matrix.shape}.")
+    if matrix.dtype.kind not in "biuf":
+        raise ValueError(f"{name} must hold real numbers, not {matrix.dtype}.")
+    # SciPy takes a compressed matrix's indices on trust, and a wrong one would crash the process.
+    compressed: Any = (sparse.csc_array if matrix.format == "csc" else sparse.csr_array)(matrix)
+    try:
+        compressed.check_format()
+    except ValueError as error:
+        raise ValueError(f"{name} is malformed: {error}.") from error
+    return sparse.csr_array(compressed)
+
+
+def _plain(array: Array, dtype: DTypeLike) -> Array:
+    """Copy only what numba would compile the loops anew for, such as a strided or read-only array."""
+    return np.require(array, dtype, ["C_CONTIGUOUS", "ALIGNED", "WRITEABLE", "ENSUREARRAY"])
 
 
 def _positive(number: object, name: str) -> int:

@@ -1,20 +1,26 @@
 """How the project compiles a function. Importing this module imports numba, so no web request may reach it."""
 
+import hashlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar, cast
 
 import numba
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
+OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+KERNEL_SOURCE = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+KERNEL_DIGEST = hashlib.sha256(KERNEL_SOURCE).hexdigest()[:8]
+
 
 def compiled(function: Function) -> Function:
     """Compile on the first call, release the GIL, and keep the machine code on disk where that is possible.
 
     Division follows NumPy and never raises. numba notices changes to the function's own file only, so
-    compiled functions that call each other belong in one file.
+    outside this package, compiled functions that call each other belong in one file.
     """
-    return _compile(function)
+    return _cached(function)
 
 
 def compiled_in_place(function: Function) -> Function:
@@ -22,12 +28,18 @@ def compiled_in_place(function: Function) -> Function:
 
     It does without reference counts, which threads that slice the same array would fight over.
     """
-    return _compile(function, _nrt=False)
+    # numba names the cache after the function, so this retires it when a helper in another file changes.
+    function.__qualname__ += f"_{KERNEL_DIGEST}"
+    return _cached(function, _nrt=False)
 
 
-def _compile(function: Function, **extra: bool) -> Function:
-    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **extra}
+def helper(function: Function) -> Function:
+    """A part of a `compiled_in_place` function. Python cannot call it, which makes it quicker to compile."""
+    return cast(Function, numba.extending.register_jitable(**OPTIONS, _nrt=False, no_cpython_wrapper=True)(function))
+
+
+def _cached(function: Function, **extra: bool) -> Function:
     try:
-        return cast(Function, numba.jit(cache=True, **options)(function))
+        return cast(Function, numba.jit(cache=True, **OPTIONS, **extra)(function))
     except RuntimeError:  # No directory is writable, so each process compiles for itself.
-        return cast(Function, numba.jit(**options)(function))
+        return cast(Function, numba.jit(**OPTIONS, **extra)(function))

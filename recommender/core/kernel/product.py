@@ -1,13 +1,13 @@
 """The k largest entries in each row of a scaled sparse product."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
-from recommender.core.kernel.inputs import Array, Job, Matrix, Rows, as_job, as_rows, as_scale
+from recommender.core.kernel.inputs import Array, Found, Matrix, as_job, as_rows, as_scale
 
-# A row of `right` is also kept dense if that takes at most this many bytes for each of its entries.
-DENSE_BYTES_PER_ENTRY = 32
+LARGEST_SUM = 1e38  # Near the largest float32.
 
 
 def top_product(
@@ -20,7 +20,7 @@ def top_product(
     skip_diagonal: bool = False,
     threads: int | None = None,
     rows: range | None = None,
-) -> "sparse.csr_array[np.float32]":
+) -> Found:
     """The k largest positive entries in each row of `diag(row_scale) @ left @ right @ diag(column_scale)`.
 
     Sums are taken in float32. Among equal entries the lower column wins. `skip_diagonal` leaves out the
@@ -30,44 +30,19 @@ def top_product(
     first, second = as_rows(left, "left"), as_rows(right, "right")
     if first.width != second.height:
         raise ValueError(f"left has {first.width} columns, but right has {second.height} rows.")
-    return largest_sums(
-        first.with_values_as(np.float32),
-        second.with_values_as(np.float32),
-        as_job(first.height, k, threads, rows),
-        as_scale(row_scale, first.height, "row_scale"),
-        as_scale(column_scale, second.width, "column_scale"),
-        skip_diagonal,
-    )
+    job = as_job(first.height, k, threads, rows)
+    scales = as_scale(row_scale, first.height, "row_scale"), as_scale(column_scale, second.width, "column_scale")
+    if not (job.rows and len(first.columns) and len(second.columns)):
+        return job.nothing(second.width)
+    if first.longest * math.prod(map(_magnitude, (first.values, second.values, *scales))) > LARGEST_SUM:
+        raise ValueError("The values and scales are so large that their product could overflow float32.")
+
+    from recommender.core.kernel.sums import Scoring, largest_sums
+
+    scoring = Scoring(*scales, bool(skip_diagonal))
+    return largest_sums(first.with_values_as(np.float32), second.with_values_as(np.float32), scoring, job)
 
 
-def largest_sums(
-    left: Rows, right: Rows, job: Job, row_scale: Array, column_scale: Array, skip_diagonal: bool
-) -> "sparse.csr_array[np.float32]":
-    """`top_product` on checked arguments."""
-    from recommender.core.kernel import blocks, loops
-
-    counting = left.values is None and right.values is None and left.sizes.max(initial=0) < 2**16
-    padded = right.width + -right.width % (loops.GROUP * loops.LANES)
-    column_scale = np.pad(column_scale, (0, padded - right.width))
-    slots, dense = _dense_rows(right, padded)
-
-    def block(first: int, work: Array, k: int, columns: Array, scores: Array, counts: Array) -> int:
-        totals = np.zeros(padded, np.uint16 if counting else np.float32)
-        return loops.top_sums(
-            *left[:3], *right[:3], slots, dense, row_scale, column_scale, bool(skip_diagonal),
-            totals, *loops.workspace(padded), first, work, k, columns, scores, counts,
-        )  # fmt: skip
-
-    return blocks.run(block, left, right, job)
-
-
-def _dense_rows(right: Rows, padded: int) -> tuple[Array, Array]:
-    """Each row's place in a dense table, or 0, and that table, whose row 0 is all zeros."""
-    from recommender.core.kernel import loops
-
-    dtype = np.dtype(np.uint8 if right.values is None else np.float32)
-    full = right.sizes * DENSE_BYTES_PER_ENTRY > padded * dtype.itemsize
-    slots = (np.cumsum(full) * full).astype(np.uint32)
-    dense = np.zeros((np.count_nonzero(full) + 1, padded), dtype)
-    loops.fill_dense(*right[:3], slots, dense)
-    return slots, dense
+def _magnitude(values: Array | None) -> float:
+    """The most that multiplying by one of these can enlarge a number."""
+    return 1.0 if values is None else max(1.0, float(values.max()), -float(values.min()))

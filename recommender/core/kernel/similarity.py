@@ -1,15 +1,13 @@
 """Each row's most similar other rows."""
 
-import math
 from numbers import Real
 
 import numpy as np
-from scipy import sparse
 
-from recommender.core.kernel.inputs import Array, Job, Matrix, Rows, as_job, as_rows
-from recommender.core.kernel.product import largest_sums
+from recommender.core.kernel.inputs import Found, Job, Matrix, Rows, as_job, as_rows
 
 SIMILARITIES = ("cosine", "corated_cosine", "pearson", "jaccard")
+LARGEST_SHRINK = 1e30
 
 
 def neighbours(
@@ -20,12 +18,12 @@ def neighbours(
     threads: int | None = None,
     shrink: float = 0,
     rows: range | None = None,
-) -> "sparse.csr_array[np.float32]":
+) -> Found:
     """Each row's k most similar other rows, among those whose similarity is positive.
 
     "cosine" compares whole rows. "corated_cosine" and "pearson" compare the entries that both rows store,
     stored zeros included. "jaccard" compares the sets of non-zero entries. `shrink` multiplies a similarity
-    by n / (n + shrink), for n entries that both rows store.
+    by n / (n + shrink), for n entries that the two rows share.
 
     Among equally similar rows the lower one wins, whatever the number of threads. With `rows`, the result
     holds only those rows of the whole result, so shards can be stacked. A row's entries come in no
@@ -33,53 +31,31 @@ def neighbours(
     """
     if similarity not in SIMILARITIES:
         raise ValueError(f"similarity must be one of {', '.join(SIMILARITIES)}, not {similarity!r}.")
-    if not isinstance(shrink, Real) or not 0 <= shrink < math.inf:
-        raise ValueError(f"shrink must be a finite number of at least 0, not {shrink!r}.")
-    left = as_rows(matrix, "matrix")
-    job = as_job(left.height, k, threads, rows)
-    if similarity == "jaccard" and left.values is not None:
-        left = left._replace(values=left.values != 0)
-    left, squares = _rescaled(left, centre=similarity == "pearson")
-    if similarity == "cosine" and not shrink:
-        left = left.with_values_as(np.float32)
-        scale = (np.where(squares > 0, squares, 1) ** -0.5).astype(np.float32)
-        return largest_sums(left, _transposed(left), job, scale, scale, skip_diagonal=True)
-    return _from_moments(left, squares, job, SIMILARITIES.index(similarity), float(shrink))
+    if not isinstance(shrink, Real) or not 0 <= shrink <= LARGEST_SHRINK:
+        raise ValueError(f"shrink must be a number from 0 to {LARGEST_SHRINK}, not {shrink!r}.")
+    checked = as_rows(matrix, "matrix", as_sets=similarity == "jaccard")
+    job = as_job(checked.height, k, threads, rows)
+    if not (job.rows and len(checked.columns)):
+        return job.nothing(checked.height)
+    found = _search(checked, similarity, float(shrink), job)
+    np.minimum(found.data, 1, out=found.data)  # Rounding can carry equal rows just past 1.
+    return found
 
 
-def _from_moments(left: Rows, squares: Array, job: Job, measure: int, shrink: float) -> "sparse.csr_array[np.float32]":
-    from recommender.core.kernel import blocks, loops
+def _search(matrix: Rows, similarity: str, shrink: float, job: Job) -> Found:
+    """Take the fast path wherever one sum for each pair is enough."""
+    from recommender.core.kernel.layout import rescaled, transposed
+    from recommender.core.kernel.moments import Measure, most_similar
+    from recommender.core.kernel.sums import Overlap, Scoring, largest_sums
 
-    if left.values is None:
-        left = left._replace(values=np.ones(len(left.columns)))
-    right = _transposed(left)
-
-    def block(first: int, work: Array, k: int, columns: Array, scores: Array, counts: Array) -> int:
-        moments = np.zeros((right.width, loops.MOMENTS))
-        return loops.top_similarities(
-            *left[:3], *right[:3], squares, measure, shrink,
-            moments, *loops.workspace(right.width), first, work, k, columns, scores, counts,
-        )  # fmt: skip
-
-    return blocks.run(block, left, right, job)
-
-
-def _rescaled(matrix: Rows, centre: bool) -> tuple[Rows, Array]:
-    """Rows with the same similarities whose sums cannot overflow, and each row's sum of squares."""
-    from recommender.core.kernel import loops
-
-    if matrix.values is None:
-        return matrix, matrix.sizes.astype(np.float64)
-    values, squares = matrix.values.astype(np.float64), np.empty(matrix.height)
-    loops.rescale(matrix.starts, values, centre, squares)
-    return matrix._replace(values=values), squares
-
-
-def _transposed(matrix: Rows) -> Rows:
-    from recommender.core.kernel import loops
-
-    starts = np.zeros(matrix.width + 2, np.uint64)
-    values = None if matrix.values is None else np.empty_like(matrix.values)
-    columns = np.empty_like(matrix.columns)
-    loops.transpose(*matrix[:3], starts, columns, values)
-    return Rows(starts[:-1], columns, values, matrix.height)
+    cosine, pearson, jaccard = similarity == "cosine", similarity == "pearson", similarity == "jaccard"
+    matrix, squares = rescaled(matrix, centre=pearson)
+    if cosine and not shrink:
+        overlap = None
+    elif (cosine or jaccard) and matrix.values is None:
+        overlap = Overlap(jaccard, np.float32(shrink))
+    else:
+        return most_similar(matrix, squares, Measure(whole_rows=cosine, centred=pearson, shrink=shrink), job)
+    scale = squares if jaccard else 1 / np.sqrt(np.where(squares > 0, squares, 1))
+    matrix = matrix.with_values_as(np.float32)
+    return largest_sums(matrix, transposed(matrix), Scoring(scale, scale, skip_diagonal=True, overlap=overlap), job)

@@ -1,0 +1,37 @@
+"""Three machine instructions that numba does not emit by itself. LLVM supplies them for any CPU."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+LANES = 64
+
+
+def _reaching(_typing: Any, numbers: Any, start: Any, floor: Any) -> Any:
+    """A mask whose bit i says whether `numbers[start + i] >= floor`. All LANES of them must exist."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array = context.make_array(signature.args[0])(context, builder, arguments[0])
+        vector = ir.VectorType(ir.IntType(32), LANES)
+        some = builder.load(builder.bitcast(builder.gep(array.data, [arguments[1]]), vector.as_pointer()), align=4)
+        floors = builder.insert_element(vector(None), arguments[2], ir.IntType(32)(0))
+        floors = builder.shuffle_vector(floors, floors, vector(None))
+        return builder.bitcast(builder.icmp_signed(">=", some, floors), ir.IntType(LANES))
+
+    return types.uint64(types.int32[::1], types.int64, types.int32), generate
+
+
+def _count_ones(_typing: Any, mask: Any) -> Any:
+    return types.int64(types.uint64), lambda _context, builder, _signature, arguments: builder.ctpop(*arguments)
+
+
+def _lowest_one(_typing: Any, mask: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.cttz(*arguments, ir.IntType(1)(0))
+
+    return types.int64(types.uint64), generate
+
+
+reaching, count_ones, lowest_one = intrinsic(_reaching), intrinsic(_count_ones), intrinsic(_lowest_one)
