@@ -10,7 +10,6 @@ from recommender.core.data import Dataset, Scene
 from recommender.core.scoring import Ranking
 from recommender.core.text.matcher import SHORTLIST, Matcher, add_up, eligible, shortlist
 
-CO_READER_WEIGHT = 1.0
 POPULARITY_POWER = 0.1
 SHRINK = 5.0  # readers added to each item's count, so that one chance co-reader proves little
 
@@ -70,20 +69,13 @@ class Related:
         by_text = shortlist(self._text, page, np.ones(1), self._scene, among, n, page)
         allowed = eligible(others, self._scene, among)
         items = np.union1d(by_text, others[allowed][best_first(overlap[allowed], max(SHORTLIST, 2 * n))])
-        scores = self._blend(item, items, others, overlap)
-        return items[scores > 0], scores[scores > 0]
-
-    def score(self, item: int, candidates: Ints) -> Floats:
-        """How well each candidate goes with the item: 0 for not at all, and for the item itself."""
-        return self._blend(item, candidates, *self._co_read(item))
-
-    def _blend(self, item: int, candidates: Ints, others: Ints, overlap: Floats) -> Floats:
-        by_readers = np.empty(self._scene.n_items)
-        by_readers[candidates] = 0
+        items = items[items != item]
+        by_readers = np.empty(self._scene.n_items)  # only the cells that are written are read
+        by_readers[items] = 0
         by_readers[others] = overlap
-        by_text = self._text.score(np.array([item]), np.ones(1), candidates)
-        prior = (1 + self._popularity[candidates]) ** POPULARITY_POWER
-        return np.where(candidates == item, 0, (by_text + CO_READER_WEIGHT * by_readers[candidates]) * prior)
+        scores = self._text.score(page, np.ones(1), items) + by_readers[items]
+        scores *= (1 + self._popularity[items]) ** POPULARITY_POWER
+        return items[scores > 0], scores[scores > 0]
 
     def _co_read(self, item: int) -> tuple[Ints, Floats]:
         """The items that this one's readers chose, each with a shrunk cosine between the two sets of readers."""

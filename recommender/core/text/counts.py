@@ -43,6 +43,27 @@ class Counts:
             np.frombuffer(b"".join(spelt), np.uint8),
         )
 
+    @classmethod
+    def join(cls, tables: Sequence["Counts"]) -> Self:
+        """One or more tables, end to end. A word that several have is kept once for each."""
+
+        def joined(name: str) -> Ints:
+            return np.concatenate([getattr(table, name) for table in tables])
+
+        def shifted(columns: list[Ints], sizes: list[int]) -> Ints:
+            """Each table's numbers, raised past those of the tables before it."""
+            offsets = np.cumsum([0, *sizes[:-1]]).astype(columns[0].dtype)
+            return np.concatenate(columns) + offsets.repeat([len(column) for column in columns])
+
+        return cls(
+            np.append(0, shifted([table.starts[1:] for table in tables], [len(table.word) for table in tables])),
+            shifted([table.word for table in tables], [len(table.word_term) for table in tables]),
+            joined("count"),
+            joined("word_term"),
+            np.append(0, shifted([t.word_starts[1:] for t in tables], [len(t.word_bytes) for t in tables])),
+            joined("word_bytes"),
+        )
+
     def __len__(self) -> int:
         return len(self.starts) - 1
 
@@ -57,24 +78,17 @@ class Counts:
 
     def spliced(self, more: "Counts", rows: Ints) -> "Counts":
         """These rows of this table followed by `more`. Words that they do not use are forgotten."""
-        starts = np.append(self.starts, more.starts[1:] + self.starts[-1])
-        lengths = np.diff(starts)[rows]
-        entries = spans(starts[rows], lengths)
-        word = np.append(self.word, self._numbers_of(more)[more.word])[entries]
-        used = np.zeros(len(self.word_term) + len(more.word_term), np.bool_)
+        both = Counts.join([self, more])
+        both.word[len(self.word) :] = self._numbers_of(more)[more.word]
+        lengths = np.diff(both.starts)[rows]
+        entries = spans(both.starts[rows], lengths)
+        word = both.word[entries]
+        used = np.zeros(len(both.word_term), np.bool_)
         used[word] = True
-        spelt = Ragged(
-            np.append(self.word_starts, more.word_starts[1:] + self.word_starts[-1]),
-            np.append(self.word_bytes, more.word_bytes),
-        ).take(np.flatnonzero(used))
-        return Counts(
-            np.append(0, lengths.cumsum()),
-            (used.cumsum(dtype=np.int32) - 1)[word],
-            np.append(self.count, more.count)[entries],
-            np.append(self.word_term, more.word_term)[used],
-            spelt.starts,
-            spelt.values,
-        )
+        spelt = Ragged(both.word_starts, both.word_bytes).take(np.flatnonzero(used))
+        renumbered = (used.cumsum(dtype=np.int32) - 1)[word]
+        starts = np.append(0, lengths.cumsum())
+        return Counts(starts, renumbered, both.count[entries], both.word_term[used], spelt.starts, spelt.values)
 
     def _numbers_of(self, more: "Counts") -> Ints:
         """The number that each word of `more` has here, or else its place after this table's words."""

@@ -15,7 +15,7 @@ from recommender.core.text.matcher import unit
 try:
     import onnxruntime
     from huggingface_hub import hf_hub_download
-    from tokenizers import Tokenizer
+    from tokenizers import CompiledTokenizer, Padding, Tokenizer, Truncation
 except ImportError as error:
     raise ImportError("Content(encoder=...) needs: pip install 'django-recommender[embeddings]'") from error
 
@@ -52,14 +52,11 @@ class Encoder:
         return onnxruntime.InferenceSession(self._model_file, providers=["CPUExecutionProvider"])
 
     @cached_property
-    def _tokenizer(self) -> Tokenizer:
-        tokenizer = Tokenizer.from_file(str(self._tokenizer_file))
-        tokenizer.enable_truncation(MAX_TOKENS)
-        tokenizer.enable_padding()
-        return tokenizer
+    def _tokenizer(self) -> CompiledTokenizer:
+        return Tokenizer.from_file(self._tokenizer_file).compile()
 
     def _summed(self, texts: list[str]) -> Floats:
-        encodings = self._tokenizer.encode_batch(texts)
+        encodings = self._tokenizer.encode_batch(texts, padding=Padding(), truncation=Truncation(MAX_TOKENS))
         ids = np.array([encoding.ids for encoding in encodings], np.int64)
         mask = np.array([encoding.attention_mask for encoding in encodings], np.int64)
         offered = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}

@@ -10,7 +10,7 @@ from recommender.core.arrays import Arrays, Ints, locate
 from recommender.core.data import Document
 from recommender.core.text.counts import Counts
 from recommender.core.text.index import Shelf
-from recommender.core.text.words import Analysis, analyser
+from recommender.core.text.words import analyser
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +35,7 @@ def fresh_keywords(arrays: Arrays, documents: Sequence[Document]) -> Fresh:
     if not kept:
         languages = tuple(arrays["languages"].tobytes().decode().split())
         built = Shelf.load(arrays)
-        shelf = Shelf.of(Counts.of(_analysis(document, languages) for document in documents), built)
+        shelf = Shelf.of(Counts.join([_counts(document, languages) for document in documents]), built)
         numbers = locate(built.terms, shelf.terms)
         new = np.flatnonzero(numbers < 0)
         numbers[new] = len(built.terms) + np.arange(len(new))
@@ -51,5 +51,5 @@ def _place_for(build: bytes, documents: tuple[Document, ...]) -> list[Fresh]:
 
 
 @lru_cache(8192)
-def _analysis(document: Document, languages: tuple[str, ...]) -> Analysis:
-    return analyser(languages).analyse(document)
+def _counts(document: Document, languages: tuple[str, ...]) -> Counts:
+    return Counts.of([analyser(languages).analyse(document)])

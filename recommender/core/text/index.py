@@ -5,16 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from hashlib import blake2b
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
 from recommender.core.arrays import Arrays, Floats, Ints, locate, nest, part, spans
 from recommender.core.data import Corpus
 from recommender.core.text.counts import Counts, count_terms, plain
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 # These two bound the cost of a live list, whatever the size of the catalogue.
 TERMS_PER_ITEM = 64
@@ -141,12 +138,3 @@ def fit_keywords(corpus: Corpus, previous: Arrays | None = None) -> Arrays:
             corpus.analyses["keywords"]["vectors/starts"] = np.zeros(corpus.size + 1, np.int64)
     fitted: Arrays = corpus.analyses["keywords"]
     return fitted
-
-
-def term_matrix(arrays: Arrays) -> csr_array[np.float32]:
-    """The built items by their terms. The product of two rows is their cosine."""
-    from scipy.sparse import csr_array
-
-    vectors = Shelf.load(arrays).vectors
-    shape = len(vectors), len(arrays["terms"])
-    return csr_array((vectors.weights.astype(np.float32), vectors.values.copy(), vectors.starts.copy()), shape=shape)

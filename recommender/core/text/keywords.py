@@ -1,6 +1,7 @@
 """Live questions about keywords, for built and fresh items alike."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -97,7 +98,7 @@ class Keywords:
         common, here, there = np.intersect1d(terms, others, assume_unique=True, return_indices=True)
         strongest = common[best_first(weights[here] * other_weights[there], 4 * n)]
         words = self._written(item, strongest) if len(strongest) else []
-        return tuple(words[at] for at in _unrepeated(words)[:n])
+        return tuple(_unrepeated(words).values())[:n]
 
     def profile(self, items: Ints, weights: Floats, n: int = 20) -> list[tuple[str, float]]:
         """A taste's strongest words with their weights. Each is written as in one of the items that it favours."""
@@ -106,7 +107,7 @@ class Keywords:
         lengths, their_terms, _ = self._vectors(favoured)
         source = dict(zip(their_terms.tolist(), favoured.repeat(lengths).tolist(), strict=True))
         words = [self._written(source[term], np.array([term]))[0] for term in terms.tolist()]
-        return [(words[at], float(strengths[at])) for at in _unrepeated(words)[:n]]
+        return [(word, float(strengths[at])) for at, word in _unrepeated(words).items()][:n]
 
     def _vectors(self, items: Ints) -> tuple[Ints, Ints, Floats]:
         """How many terms each item has, then the terms' numbers and their weights, end to end."""
@@ -175,13 +176,14 @@ def _sums(values: Floats, lengths: Ints) -> Floats:
     return sums
 
 
-def _unrepeated(words: Iterable[str]) -> list[int]:
-    """The positions of the words that say something new: after "neural-networks", "neural" does not. Nor does "12"."""
+def _unrepeated(words: Sequence[str]) -> dict[int, str]:
+    """What is worth saying, by position. Beside "neural-networks", "neural" is not, and a small number never is."""
+    pieces = [{piece.removesuffix("s") for piece in re.split("[-_ ]", fold(word))} for word in words]
     said: set[str] = set()
-    positions = []
+    kept = {}
     for at, word in enumerate(words):
-        pieces = {piece.removesuffix("s") for piece in fold(word).replace("-", " ").replace("_", " ").split()}
-        if not pieces & said and not (word.isdigit() and len(word) < 3):
-            positions.append(at)
-            said |= pieces
-    return positions
+        fullest = next((other for other in range(len(words)) if pieces[other] > pieces[at]), at)
+        if not pieces[fullest] & said and not (word.isdigit() and len(word) < 3):
+            kept[at] = words[fullest]
+            said |= pieces[fullest]
+    return kept
