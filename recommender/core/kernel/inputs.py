@@ -2,7 +2,7 @@
 
 import os
 from numbers import Integral
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -47,7 +47,7 @@ class Job(NamedTuple):
     threads: int
 
     def nothing(self, width: int) -> Found:
-        return sparse.csr_array((len(self.rows), width), dtype=np.float32)
+        return cast(Found, sparse.csr_array((len(self.rows), width), dtype=np.float32))
 
 
 def as_rows(matrix: Matrix, name: str, *, as_sets: bool = False) -> Rows:
@@ -87,7 +87,7 @@ def usable_cpus() -> int:
 
 
 def _as_csr(matrix: Any, name: str) -> "sparse.csr_array[Any]":
-    if not sparse.issparse(matrix):
+    if not bool(sparse.issparse(matrix)):  # bool() keeps mypy from narrowing to a base class without members.
         raise ValueError(f"{name} must be a SciPy sparse array or matrix, not {type(matrix).__name__}.")
     if len(matrix.shape) != 2 or max(matrix.shape) > LONGEST_SIDE:
         raise ValueError(f"{name} must have two dimensions of at most {LONGEST_SIDE:,}, not shape {matrix.shape}.")

@@ -1,5 +1,6 @@
 """Three machine instructions that numba does not emit by itself. LLVM supplies them for any CPU."""
 
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
@@ -8,8 +9,12 @@ from numba.extending import intrinsic
 
 LANES = 64
 
+# numba supplies each function's first argument, so callers leave it out.
+instruction: Callable[..., Callable[..., Any]] = intrinsic
 
-def _reaching(_typing: Any, numbers: Any, start: Any, floor: Any) -> Any:
+
+@instruction
+def reaching(_typing: Any, numbers: Any, start: Any, floor: Any) -> Any:
     """A mask whose bit i says whether `numbers[start + i] >= floor`. All LANES of them must exist."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -23,15 +28,17 @@ def _reaching(_typing: Any, numbers: Any, start: Any, floor: Any) -> Any:
     return types.uint64(types.int32[::1], types.int64, types.int32), generate
 
 
-def _count_ones(_typing: Any, mask: Any) -> Any:
+@instruction
+def count_ones(_typing: Any, mask: Any) -> Any:
+    """How many of the mask's bits are set."""
     return types.int64(types.uint64), lambda _context, builder, _signature, arguments: builder.ctpop(*arguments)
 
 
-def _lowest_one(_typing: Any, mask: Any) -> Any:
+@instruction
+def lowest_one(_typing: Any, mask: Any) -> Any:
+    """The position of the mask's lowest set bit."""
+
     def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.cttz(*arguments, ir.IntType(1)(0))
 
     return types.int64(types.uint64), generate
-
-
-reaching, count_ones, lowest_one = intrinsic(_reaching), intrinsic(_count_ones), intrinsic(_lowest_one)

@@ -3,13 +3,14 @@
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
-OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 KERNEL_SOURCE = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 KERNEL_DIGEST = hashlib.sha256(KERNEL_SOURCE).hexdigest()[:8]
 
@@ -35,10 +36,10 @@ def compiled_in_place(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """A part of a `compiled_in_place` function. Python cannot call it, which makes it quicker to compile."""
-    return cast(Function, numba.extending.register_jitable(**OPTIONS, _nrt=False, no_cpython_wrapper=True)(function))
+    return register_jitable(**OPTIONS, _nrt=False, no_cpython_wrapper=True)(function)
 
 
-def _cached(function: Function, **extra: bool) -> Function:
+def _cached(function: Function, **extra: Any) -> Function:
     try:
         return cast(Function, numba.jit(cache=True, **OPTIONS, **extra)(function))
     except RuntimeError:  # No directory is writable, so each process compiles for itself.

@@ -168,10 +168,8 @@ def _list_promising(scoring: Scoring, row: int, totals: Array, k: int, candidate
 @helper
 def _score(total: Any, row_scale: Any, column_scale: Any, overlap: Overlap | None) -> Any:
     total = np.float32(total)
+    scaled = total * column_scale * row_scale
     if overlap is None:
-        return total * column_scale * row_scale
-    if overlap.jaccard:
-        similarity = total / (row_scale + column_scale - total)
-    else:
-        similarity = total * column_scale * row_scale
-    return similarity * (total / max(total + overlap.shrink, np.float32(1)))
+        return scaled
+    similarity = total / (row_scale + column_scale - total) if overlap.jaccard else scaled
+    return similarity * (total / max(total + overlap.shrink, np.float32(1)))  # The 1 keeps a total of 0 from NaN.
