@@ -8,7 +8,7 @@ from recommender.core.arrays import Arrays, Floats, Ints, Ragged, best_first, sp
 from recommender.core.codes import Why
 from recommender.core.data import Dataset, Scene
 from recommender.core.scoring import Ranking
-from recommender.core.text.matcher import SHORTLIST, Matcher, add_up, eligible, shortlist
+from recommender.core.text.matcher import SHORTLIST, Matcher, add_up, eligible, shortlist, without
 
 POPULARITY_POWER = 0.1
 SHRINK = 5.0  # readers added to each item's count, so that one chance co-reader proves little
@@ -68,8 +68,8 @@ class Related:
         page = np.array([item])
         by_text = shortlist(self._text, page, np.ones(1), self._scene, among, n, page)
         allowed = eligible(others, self._scene, among)
-        items = np.union1d(by_text, others[allowed][best_first(overlap[allowed], max(SHORTLIST, 2 * n))])
-        items = items[items != item]
+        co_read = others[allowed][best_first(overlap[allowed], max(SHORTLIST, 2 * n) + 1)]
+        items = np.sort(np.append(by_text, without(co_read, np.append(by_text, item), self._scene.n_items)))
         by_readers = np.empty(self._scene.n_items)  # only the cells that are written are read
         by_readers[items] = 0
         by_readers[others] = overlap

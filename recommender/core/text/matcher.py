@@ -7,7 +7,7 @@ import numpy as np
 from recommender.core.arrays import Floats, Ints, Mask, locate
 from recommender.core.data import Scene
 
-SHORTLIST = 100  # rough matches that get an exact score
+SHORTLIST = 50  # rough matches that get an exact score
 SCORE_ALL = 500  # up to this many allowed items, each gets one
 
 
@@ -37,17 +37,16 @@ def shortlist(
 ) -> Ints:
     """The eligible items, sorted, that are worth an exact score for a list of `n`."""
     if among is not None and len(among) <= SCORE_ALL:
-        return among[~np.isin(among, barred)]
+        return without(among, barred, scene.n_items)
     size = max(SHORTLIST, 2 * n)
     # The second search is for when most of the best matches are hidden.
     for wanted in (2 * size + len(barred), scene.n_items):
         matches, _ = matcher.matches(items, weights, wanted)
-        found = matches[eligible(matches, scene, among) & ~np.isin(matches, barred)]
+        found = without(matches[eligible(matches, scene, among)], barred, scene.n_items)
         if len(matches) < wanted or len(found) >= size:
             break
     if among is not None and len(found) < n:  # the index keeps only each term's best items
-        latest = among[-SCORE_ALL:]
-        return np.union1d(found, latest[~np.isin(latest, barred)])
+        return np.union1d(found, without(among[-SCORE_ALL:], barred, scene.n_items))
     return np.sort(found[:size])
 
 
@@ -59,6 +58,14 @@ def unit(vectors: Floats) -> Floats:
     """Each row at length 1, unless it is all zeros."""
     scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
     return scaled
+
+
+def without(values: Ints, others: Ints, size: int) -> Ints:
+    """The values, all below `size`, that are not among the others. On short arrays `np.isin` takes far longer."""
+    kept = np.empty(size, np.bool_)  # only the cells that are written are read
+    kept[values] = True
+    kept[others] = False
+    return values[kept[values]]
 
 
 def number_distinct(values: Ints, size: int) -> tuple[Ints, Ints]:
