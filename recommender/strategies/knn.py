@@ -1,9 +1,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from math import isfinite
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, get_args
+from sys import float_info
+from typing import TYPE_CHECKING, Any, get_args
 
 from recommender.core.knn import settings
 from recommender.strategies.base import Strategy
@@ -23,8 +23,8 @@ CHOICES = {
 }
 
 
-def _is_number(value: object, kind: type = Real) -> bool:
-    return isinstance(value, kind) and isinstance(value, Real) and not isinstance(value, bool) and isfinite(value)
+def _is_number(value: Any, kind: type = Real) -> bool:
+    return isinstance(value, kind) and not isinstance(value, bool) and bool(-float_info.max <= value <= float_info.max)
 
 
 @dataclass(frozen=True)

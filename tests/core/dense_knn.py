@@ -9,8 +9,10 @@ def mean(values, otherwise=0.0):
 
 
 def habits(table, method):
-    """What each cell usually is, and each reader's spread."""
-    usual, spread = np.zeros(table.shape), np.ones((len(table), 1))
+    """What each cell usually is, and its spread."""
+    if method in ("item_center", "item_zscore"):
+        return [each.T for each in habits(table.T, method.removeprefix("item_"))]
+    usual, spread = np.zeros(table.shape), np.ones(table.shape)
     if method == "baseline":
         rest, rated = table - mean(table), ~np.isnan(table)
         reader_bias = np.zeros((len(table), 1))
@@ -19,9 +21,9 @@ def habits(table, method):
             reader_bias = (np.nansum(rest - item_bias, 1) / (15 + rated.sum(1)))[:, None]
         usual += mean(table) + reader_bias + item_bias
     elif method:
-        usual += [[mean(row)] for row in table]
+        usual += [[mean(row, mean(table))] for row in table]
     if method == "zscore":
-        spread = np.array([[mean((row - mean(row)) ** 2) ** 0.5 or np.nanstd(table) or 1] for row in table])
+        spread *= np.array([[mean((row - mean(row)) ** 2) ** 0.5 or np.nanstd(table) or 1] for row in table])
     return usual, spread
 
 
@@ -76,12 +78,13 @@ class Dense:
     def estimate(self, reader, item):
         weights, votes = self.votes(reader, item)
         z = weights @ np.nan_to_num(votes) / weights.sum() if len(weights) else 0
-        return self.usual[reader, item] + self.spread[reader, 0] * z
+        return self.usual[reader, item] + self.spread[reader, item] * z
 
     def predict(self, reader, item):
         known_reader, known_item = ~np.isnan(self.table[reader]).all(), ~np.isnan(self.table[:, item]).all()
         has_neighbours = known_reader and known_item and len(self.votes(reader, item)[0])
-        if has_neighbours or (self.settings.normalize and known_reader) or self.settings.normalize == "baseline":
+        has_habit = {None: False, "center": known_reader, "zscore": known_reader, "baseline": True}
+        if has_neighbours or has_habit.get(self.settings.normalize, known_item):
             return np.clip(self.estimate(reader, item), *self.scale)
         centred = self.table - habits(self.table, "center")[0]
         return np.clip(mean(self.table[reader], mean(self.table)) + mean(centred[:, item]), *self.scale)

@@ -1,26 +1,27 @@
 """`Poll.ask` for many questions at once, compiled. Importing this module imports numba."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 
 from recommender.core.arrays import Floats, Ints, Ragged
-from recommender.core.kernel.inputs import Array, usable_cpus
+from recommender.core.kernel.inputs import Array
 from recommender.core.kernel.jit import compiled
 from recommender.core.knn import measures
 from recommender.core.knn.measures import COSINE, JACCARD
 from recommender.core.knn.table import Table
 from recommender.core.knn.voting import Poll, Tally
+from recommender.core.threads import share_out
 
 Rows = tuple[Array, Array, Array]
 
+# numba's cache of `_compare` notices a change to this formula only once this file is saved again.
 from_sums = compiled(measures.from_sums)
 
 
 def ask_many(poll: Poll, anchors: Ints, questions: Ragged, ballots: Ints, tally: Tally) -> None:
     """Answer into `tally` the questions of each anchor, which are positions in `ballots`."""
-    crowd, settings, threads = poll.crowd, poll.settings, usable_cpus()
-    arguments = (
+    crowd, settings = poll.crowd, poll.settings
+    share_out(
+        _ask,
         _rows(poll.anchors, poll.anchors.compared),
         _rows(crowd.index, crowd.index.compared),
         _rows(poll.ballots, poll.ballots.votes),
@@ -30,9 +31,6 @@ def ask_many(poll: Poll, anchors: Ints, questions: Ragged, ballots: Ints, tally:
         (min(int(settings.k), len(crowd.squares)), settings.unrated == "zero", settings.aggregate == "weighted"),
         *tally,
     )
-    with ThreadPoolExecutor(threads) as pool:
-        for share in [pool.submit(_ask, first, threads, *arguments) for first in range(threads)]:
-            share.result()
 
 
 def _rows(table: Table, values: Floats) -> Rows:

@@ -14,6 +14,7 @@ from recommender.core.knn.peers import closest_readers
 from recommender.core.knn.settings import Settings
 from recommender.core.knn.voting import Tally
 from recommender.core.ratings.averages import LIKE_SCALE, Averages, fit_averages
+from recommender.core.ratings.normalize import BY_ITEM, BY_READER
 from recommender.core.scoring import Ranking, Scorer
 
 # Scores that agree to this many decimals are tied, and then the one with more weight behind it leads.
@@ -97,8 +98,12 @@ class NeighbourScorer(Scorer, ABC):
         if self.model.kind == Kind.LIKE:
             predicted = np.interp(predicted, LIKE_SCALE, scale)
         answered = tally.weight > 0
-        if self.settings.normalize:  # With no neighbour to say otherwise, a reader keeps to their habit.
-            answered |= (live.table.lengths(positions) > 0) | (self.settings.normalize == "baseline")
+        # With no neighbour to say otherwise, a known habit stands.
+        if self.settings.normalize in BY_READER:
+            answered |= live.table.lengths(positions) > 0
+        elif self.settings.normalize in BY_ITEM:
+            answered |= self.model.by_item.lengths(items) > 0
+        answered |= self.settings.normalize == "baseline"
         return np.where(answered, predicted.clip(*scale), self.averages.predict(histories, positions, items))
 
     def _scores(self, live: Live, position: int) -> tuple[Ints, Floats, Floats]:

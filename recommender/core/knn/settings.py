@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Similarity = Literal["cosine", "corated_cosine", "pearson", "jaccard"]
-Normalize = Literal[None, "center", "zscore", "baseline"]
+Normalize = Literal[None, "center", "zscore", "baseline", "item_center", "item_zscore"]
 Aggregate = Literal["weighted", "mean"]
 Unrated = Literal["skip", "zero"]
 Feedback = Literal[None, "ratings", "likes", "reads"]

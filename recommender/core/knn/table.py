@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from recommender.core.arrays import Arrays, Floats, Ints, spans
+from recommender.core.arrays import Arrays, Floats, Ints, Mask, spans
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -72,7 +72,7 @@ class Table:
             return lengths.astype(np.float64)
         return np.bincount(np.arange(self.height).repeat(lengths), self.compared**2, self.height)
 
-    def matrix(self, values: Floats, width: int) -> "csr_array[Any]":
+    def matrix(self, values: Floats | Mask, width: int) -> "csr_array[Any]":
         from scipy import sparse
 
         starts = self.starts.astype(sparse.get_index_dtype(maxval=len(self.columns)))
@@ -80,7 +80,7 @@ class Table:
 
     def transposed(self, width: int) -> "Table":
         """The columns as rows, each in order."""
-        turned = self.matrix(self.compared, width).tocsc()
+        turned = self.matrix(np.ones(len(self.columns), np.bool_) if self.plain else self.compared, width).tocsc()
         compared = ones(len(self.columns)) if self.plain else turned.data
         votes = compared if self.votes is self.compared else self.matrix(self.votes, width).tocsc().data
         return Table(turned.indptr, turned.indices, compared, votes)

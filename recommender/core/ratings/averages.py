@@ -30,10 +30,10 @@ def means(groups: Ints, values: Floats, size: int, empty: float = 0, damping: fl
     return np.divide(np.bincount(groups, values, size), counts + damping, np.full(size, float(empty)), where=counts > 0)
 
 
-def of_items(values: Floats, items: Ints) -> Floats:
-    """The rows of `values` for these items, with zeros for the items that the build has not seen."""
+def of_items(values: Floats, items: Ints, missing: float = 0) -> Floats:
+    """The rows of `values` for these items, with `missing` for the items that the build has not seen."""
     known = (items >= 0) & (items < len(values))
-    found = np.zeros((len(items), *values.shape[1:]))
+    found = np.full((len(items), *values.shape[1:]), float(missing))
     found[known] = values[items[known]]
     return found
 

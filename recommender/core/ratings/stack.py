@@ -12,7 +12,7 @@ from recommender.core.data import Dataset, Histories, Log, Scene
 from recommender.core.knn.model import Model, fit_model
 from recommender.core.knn.settings import Settings
 from recommender.core.ratings.averages import Averages, fit_averages, of_kind, predicted_kind, scale_of
-from recommender.core.ratings.factors import fit_factors, predict_factors
+from recommender.core.ratings.factors import predict_factors
 
 NEIGHBOURS = Settings(k=40, similarity="corated_cosine", normalize="baseline", shrink=100)
 # Added to the neighbours' weight, so that a few faint ones correct little.
@@ -20,6 +20,8 @@ DOUBT = 0.3
 # The weights of the factors, the items and the readers, until ratings show better; and how many ratings they count as.
 USUAL_WEIGHTS, USUAL_STRENGTH = np.array([0.6, 0.3, 0.3]), 30
 HELD_SHARE, MOST_HELD = 0.1, 10_000
+# The trial fit, which takes most of the rounds, runs on a sample of readers with about this many ratings.
+LARGEST_TRIAL = 400_000
 # When fewer than this share of the values differ from the usual one, as with plain likes, averages say it all.
 LEAST_VARIETY = 0.01
 
@@ -28,12 +30,14 @@ def fit_stack(data: Dataset) -> Arrays:
     log, averages = of_kind(data.log, predicted_kind(data.log)), nest("averages", fit_averages(data))
     if not _varied(log.value):
         return averages
-    held = np.random.default_rng(0).random(len(log)) < min(HELD_SHARE, MOST_HELD / len(log))
+    rng = np.random.default_rng(0)
+    sample = log[(rng.random(data.n_readers) < LARGEST_TRIAL / len(log))[log.reader]]
+    held = rng.random(len(sample)) * max(len(sample), MOST_HELD / HELD_SHARE) < MOST_HELD
     trial: Arrays = {}
-    weights, rest = USUAL_WEIGHTS, log[~held]
+    weights, rest = USUAL_WEIGHTS, sample[~held]
     if held.any() and _varied(rest.value):
         trial = _fit_parts(rest, data, {})
-        weights = _fit_weights(Parts(trial), Histories.of(rest, np.arange(data.n_readers)), log[held])
+        weights = _fit_weights(Parts(trial), Histories.of(rest, np.arange(data.n_readers)), sample[held])
     return {**averages, **_fit_parts(log, data, part("factors", trial)), "weights": weights}
 
 
@@ -73,9 +77,11 @@ def _varied(values: Floats) -> bool:
 
 
 def _fit_parts(log: Log, data: Dataset, start: Arrays) -> Arrays:
+    from recommender.core.ratings.factor_fitting import fit_factors
+
     return {
         **nest("neighbours", fit_model(log, data.n_readers, data.n_items, NEIGHBOURS)),
-        **nest("factors", fit_factors(log, data.n_readers, data.n_items, start)),
+        **nest("factors", fit_factors(log, data.n_items, start)),
     }
 
 
@@ -84,6 +90,6 @@ def _fit_weights(parts: Parts, everyone: Histories, held: Log) -> Floats:
     readers, positions = np.unique(held.reader, return_inverse=True)
     baseline, x = parts.predict(everyone.take(readers), positions, held.item)
     missed = held.value - baseline - x @ USUAL_WEIGHTS
-    pull = USUAL_STRENGTH * (x * x).mean() + 1e-9
-    weights: Floats = USUAL_WEIGHTS + np.linalg.solve(x.T @ x + pull * np.eye(x.shape[1]), missed @ x)
+    pull = USUAL_STRENGTH * (x * x).mean()
+    weights: Floats = USUAL_WEIGHTS + np.linalg.lstsq(x.T @ x + pull * np.eye(x.shape[1]), missed @ x)[0]
     return weights
