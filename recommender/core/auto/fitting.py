@@ -2,25 +2,31 @@
 
 import numpy as np
 
-from recommender.core.arrays import NO_ROWS, Arrays
-from recommender.core.data import DAY, Dataset
-from recommender.core.trend import fit_trend
+from recommender.core.arrays import Arrays, nest, part
+from recommender.core.auto.evidence import fit_evidence
+from recommender.core.auto.scorer import AutoScorer
+from recommender.core.auto.tuned import Tuned
+from recommender.core.codes import Kind
+from recommender.core.data import Dataset
+from recommender.core.knn.peers import fit_peers
+from recommender.core.ratings.stack import fit_stack
+from recommender.core.related import fit_related
+from recommender.core.text import fit_keywords
 
-HALF_LIVES = (DAY, np.inf)
+SURVEYED_READERS = 30  # whose lists show what the blend relies on
 
 
 def fit(data: Dataset, previous: Arrays) -> Arrays:
-    arrays = {"trend": fit_trend(data, HALF_LIVES)}
-    log = data.interest
-    if not len(log):
-        return arrays | {"starts": np.zeros(data.n_items + 1, np.int32), "items": NO_ROWS, "weights": np.empty(0)}
-    from scipy import sparse
-
-    from recommender.core.kernel import top_product
-
-    shape = data.n_readers, data.n_items
-    chosen = sparse.csr_array((np.ones(len(log), np.float32), (log.reader, log.item)), shape)
-    damped = sparse.csr_array((np.bincount(log.reader)[log.reader] ** -0.5, (log.item, log.reader)), shape[::-1])
-    scale = (np.bincount(log.item, minlength=data.n_items) + 1.0) ** -0.5
-    found = top_product(damped, chosen, 100, row_scale=scale, column_scale=scale, skip_diagonal=True)
-    return arrays | {"starts": found.indptr, "items": found.indices, "weights": found.data}
+    keywords = fit_keywords(data.corpus, part("keywords", previous))
+    tuned = Tuned.load(part("tuned", previous)).brought_up_to(data, has_text=len(keywords["terms"]) > 0)
+    arrays = {
+        **fit_evidence(data, tuned.settings),
+        **nest("tuned", tuned.arrays()),
+        **nest("related", fit_related(data)),
+        **nest("peers", fit_peers(data)),
+    }
+    if ((data.log.kind == Kind.RATING) | (data.log.value < 0)).any():
+        arrays |= nest("stack", fit_stack(data))
+    # The readers behind evenly spaced events, so that the active ones count for more.
+    readers = np.unique(data.log.reader[:: len(data.log) // SURVEYED_READERS + 1])
+    return arrays | {"reliance": AutoScorer(arrays, data.scene(), variety=0).survey(data.histories(readers))}

@@ -1,45 +1,175 @@
 """Ranks items for readers by the blend."""
 
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from typing import NamedTuple
+
 import numpy as np
 
-from recommender.core.arrays import Arrays, Ints, spans
-from recommender.core.auto.fitting import HALF_LIVES
+from recommender.core.arrays import NO_ROWS, Arrays, Floats, Ints, Ragged, best_first, part
+from recommender.core.auto.ballot import Ballot, Count
+from recommender.core.auto.evidence import HISTORY_LIMIT, TEXT_HISTORY, Evidence, Witness
+from recommender.core.auto.reasons import explain
+from recommender.core.auto.signals import GROUPS, OF_VOTES
+from recommender.core.auto.taste import Tastes
+from recommender.core.auto.tuned import Tuned
+from recommender.core.auto.variety import encouragement, redundancy
 from recommender.core.codes import Why
-from recommender.core.data import DAY, Histories, Scene
+from recommender.core.data import Histories, Log, Scene
+from recommender.core.knn.peers import similar_peers
+from recommender.core.ratings.stack import Stack
+from recommender.core.related import Related
 from recommender.core.scoring import Ranking, Scorer
-from recommender.core.trend import live_trend
+
+COMPILE_FROM = 200  # readers in one call; fewer are not worth loading numba for
+BLOCK = 125  # readers whose signals fit in the processor's cache together
+
+# Beside a page, an item's score is this times the logarithm of how well it goes with the page, plus the blend's share.
+RELATEDNESS, TASTE_BESIDE_A_PAGE = 2.0, 0.4
+UNRELATED = 1e-3  # of the best relatedness
+RELATED_CANDIDATES = 60
+
+
+class Page(NamedTuple):
+    """The item that a list stands beside, and the items that go with it."""
+
+    item: int
+    related: Ints
+    closeness: Floats  # beside 1 for the closest
 
 
 class AutoScorer(Scorer):
-    history_limit = 300
+    history_limit = HISTORY_LIMIT
 
     def __init__(self, arrays: Arrays, scene: Scene, variety: float) -> None:
         super().__init__(scene)
-        self.arrays = arrays
-        trend, popularity = live_trend(arrays["trend"], HALF_LIVES, scene)
-        age = np.where(scene.published != 0, np.maximum(scene.now - scene.published, 0) / DAY, 365)
-        self.common = 0.3 * np.log(trend + 0.5) + 0.1 * np.log1p(popularity) - 0.3 * np.log(age + 0.5)
-        self.whys = np.select([trend > 0.5, popularity > 0], [Why.TRENDING, Why.POPULAR], Why.NEWEST)
+        self._arrays, self._variety = arrays, float(variety)
+        self._settings, self._blend, _ = Tuned.load(part("tuned", arrays))
+        self._witness = Witness(arrays, scene, self._settings)
+        self._keywords = self._witness.keywords
+
+    @cached_property
+    def _related(self) -> Related:
+        return Related(part("related", self._arrays), self._keywords, self.scene)
+
+    @cached_property
+    def _stack(self) -> Stack | None:
+        arrays = part("stack", self._arrays)
+        return Stack(arrays, self.scene) if arrays else None
 
     def rank(self, histories: Histories, n: int, among: Ints | None = None, near: int | None = None) -> Ranking:
-        ranking, starts = Ranking.blank(len(histories), n), self.arrays["starts"]
-        bounds = histories.events.reader.searchsorted(np.arange(len(histories) + 1))
-        for row in range(len(histories)):
-            events = histories.events[bounds[row] : bounds[row + 1]]
-            items, signs = events.item, np.where(events.negative(self.scene.scale), -1.0, 1.0)
-            if near is not None:
-                items, signs = np.append(items, near), np.append(signs, len(signs) + 1)
-            items, signs = items[items < self.scene.n_built], signs[items < self.scene.n_built]
-            lengths = starts[items + 1] - starts[items]
-            at = spans(starts[items], lengths)
-            voted, votes = self.arrays["items"][at], self.arrays["weights"][at] * signs.repeat(lengths)
-            totals = np.bincount(voted, votes, self.scene.n_items)
-            scores = self.common + 2 * np.arcsinh(20 * totals / (np.abs(totals).max(initial=0) + 1e-9))
-            barred = histories.barred[row] if near is None else np.append(histories.barred[row], near)
-            best = self.best(scores, n, among, barred)
-            because, order = np.full(self.scene.n_items, -1), votes.argsort(kind="stable")
-            because[voted[order]] = items.repeat(lengths)[order]
-            personal = totals[best] > 0
-            why = np.where(personal, Why.HISTORY if near is None else Why.RELATED, self.whys[best])
-            ranking.put(row, best, scores[best], why, np.where(personal, because[best] if near is None else near, -1))
+        ranking = Ranking.blank(len(histories), n)
+        if not n or not self.scene.n_items:
+            return ranking
+        page = None if near is None else self._page(near, n, among)
+
+        def fill(start: int, size: int, ballot: type[Count]) -> None:
+            rows = slice(start, min(start + size, len(histories)))
+            block = histories if size == len(histories) else histories.take(np.arange(rows.start, rows.stop))
+            found = self._lists(block, ballot, n, among, page)
+            ranking.item[rows], ranking.score[rows], ranking.why[rows], ranking.because[rows] = found
+
+        if len(histories) < COMPILE_FROM:
+            for row in range(len(histories)):
+                fill(row, 1, Ballot)
+            return ranking
+        from recommender.core.auto.loops import CompiledBallot
+        from recommender.core.kernel.inputs import usable_cpus
+
+        with ThreadPoolExecutor(usable_cpus()) as pool:
+            list(pool.map(lambda start: fill(start, BLOCK, CompiledBallot), range(0, len(histories), BLOCK)))
         return ranking
+
+    def similar(self, item: int, n: int, among: Ints | None = None) -> Ranking:
+        return self._related.similar(item, n, among)
+
+    def similar_readers(self, history: Histories, n: int, among: Ints | None = None) -> Ranking:
+        return similar_peers(part("peers", self._arrays), self.scene, history, n, among)
+
+    def predict(self, histories: Histories, positions: Ints, items: Ints) -> Floats | None:
+        return None if self._stack is None else self._stack.predict(histories, positions, items)
+
+    def shared_keywords(self, item: int, other: int) -> tuple[str, ...]:
+        return self._keywords.shared(item, other)
+
+    def profile(self, history: Log) -> list[tuple[str, float]]:
+        one_reader = Log.of(0, *history.columns()[1:])
+        tastes = Tastes(Histories.of(one_reader, np.array([-1])), self.scene.scale, self._settings)
+        (liked, liking), (refused, aversion) = (tastes.latest(sign, TEXT_HISTORY) for sign in (+1, -1))
+        return self._keywords.profile(np.append(liked.values, refused.values), np.append(liking, -aversion))
+
+    def shares(self, history: Histories, items: Ints) -> dict[str, Floats]:
+        """Beside a usual candidate for which nothing in the reader's history votes."""
+        if not len(items):
+            return {}
+        distinct, places = np.unique(items, return_inverse=True)
+        evidence = self._witness.gather(history.latest(HISTORY_LIMIT), Ballot, 10, extra=distinct)
+        [shares] = self._blend.shares(evidence.signals[:, :, places], _usual(evidence))
+        return dict(zip(GROUPS, shares.astype(np.float64), strict=True))
+
+    def relies_on(self) -> dict[str, float]:
+        reliance = self._arrays["reliance"]
+        return {group: float(size / reliance.sum()) for group, size in zip(GROUPS, reliance, strict=True) if size}
+
+    def survey(self, histories: Histories) -> Floats:
+        """How far each group of signals moves these readers' candidates apart."""
+        spreads = np.zeros(len(GROUPS))
+        for row in range(len(histories)):
+            evidence = self._witness.gather(histories.take(np.array([row])).latest(HISTORY_LIMIT), Ballot, 10)
+            if (real := evidence.items[0] >= 0).any():
+                spreads += self._blend.shares(evidence.signals[:, :, real], _usual(evidence))[0].std(axis=1)
+        return spreads.round(3)
+
+    def _page(self, item: int, n: int, among: Ints | None) -> Page:
+        related, closeness = self._related.candidates(item, among, n)
+        best = best_first(closeness, RELATED_CANDIDATES + n)
+        return Page(item, related[best], closeness[best] / closeness.max(initial=1e-12))
+
+    def _lists(
+        self, histories: Histories, ballot: type[Count], n: int, among: Ints | None, page: Page | None
+    ) -> tuple[Ints, Floats, Ints, Ints]:
+        """The four columns of a ranking."""
+        evidence = self._witness.gather(histories, ballot, n, among, NO_ROWS if page is None else page.related)
+        scores = self._blend.scores(evidence.signals) + encouragement(evidence.signals, self._variety)
+        if page is not None:
+            scores = TASTE_BESIDE_A_PAGE * scores + RELATEDNESS * np.log(UNRELATED)
+            scores[:, : len(page.related)] += RELATEDNESS * np.log1p(page.closeness / UNRELATED)
+            scores[evidence.items == page.item] = -np.inf
+            _bar_extras(scores, page.related, histories.barred)
+        scores[evidence.items < 0] = -np.inf
+
+        rows = np.arange(len(histories))[:, None]
+        best = np.argsort(-scores, axis=1, kind="stable")[:, : 2 * n + 10]
+        scores = scores[rows, best]
+        items = np.where(scores > -np.inf, evidence.items[rows, best], -1)
+        if self._variety and not self._keywords.empty:
+            scores -= redundancy(items, self._keywords, self._variety)
+            order = np.argsort(-scores, axis=1, kind="stable")
+            best, scores, items = best[rows, order], scores[rows, order], items[rows, order]
+        best, scores, items = best[:, :n], scores[:, :n], items[:, :n]
+
+        signals = evidence.signals[rows, :, best].transpose(0, 2, 1)
+        why = explain(signals, self._blend.shares(signals, _usual(evidence)))
+        because = np.where(why == Why.HISTORY, evidence.backers[rows, best], -1)
+        if page is not None:
+            related = best < len(page.related)
+            why[related], because[related] = Why.RELATED, page.item
+        why[items < 0], because[items < 0], scores[items < 0] = Why.SUGGESTED, -1, 0
+        for row in np.flatnonzero((why == Why.KEYWORDS).any(axis=1)):
+            by_text, mine = why[row] == Why.KEYWORDS, slice(*evidence.liked.starts[row : row + 2])
+            liked, liking = evidence.liked.values[mine], evidence.liking[mine]
+            because[row, by_text] = self._keywords.closest(liked, liking, items[row, by_text])
+        return items, scores, why, because
+
+
+def _usual(evidence: Evidence) -> Floats:
+    """The signals of each reader's mean candidate, less the votes: readers x signals x 1."""
+    real = (evidence.items >= 0).astype(np.float32)[:, :, None]
+    usual: Floats = evidence.signals @ real / np.maximum(real.sum(axis=1, keepdims=True), 1)
+    usual[:, : len(OF_VOTES)] = 0
+    return usual
+
+
+def _bar_extras(scores: Floats, extra: Ints, barred: Ragged) -> None:
+    for row in range(len(barred)):
+        scores[row, : len(extra)][np.isin(extra, barred[row])] = -np.inf

@@ -1,0 +1,171 @@
+"""Finds each reader's candidates, and measures every signal for them. Tuning and serving both come through here."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from recommender.core.arrays import NO_ROWS, Arrays, Floats, Ints, Mask, Ragged, nest, part
+from recommender.core.auto.ballot import Count, Voters, unpack
+from recommender.core.auto.catalogue import Catalogue, fit_catalogue
+from recommender.core.auto.graph import Graph, Links, fit_graph
+from recommender.core.auto.settings import Settings
+from recommender.core.auto.signals import OF_ITEMS, OF_READERS, OF_VOTES, ROW, SIGNALS
+from recommender.core.auto.taste import Tastes
+from recommender.core.data import DAY, Dataset, Histories, Scene
+from recommender.core.text import Keywords, fit_keywords
+
+HISTORY_LIMIT = 250  # events
+
+# How many candidates each source adds, for a list of up to 30.
+FROM_TEXT, FROM_CHART, FROM_READERS, FROM_ITEMS = 20, 40, 60, 20
+
+# The cost of a list is bounded by these, and not by the size of the site.
+CO_READER_VOTES = 12_000  # shared among the items of a history
+ITEMS_PER_NEIGHBOUR = 120
+TEXT_HISTORY = 50
+
+FAINT = 0.05  # of the best candidate's votes: below this the logarithm levels off
+ITEM_ROWS = slice(len(OF_VOTES), len(OF_VOTES) + len(OF_ITEMS))
+
+
+class Evidence(NamedTuple):
+    items: Ints  # readers x candidates, with -1 for none
+    signals: Floats  # readers x signals x candidates
+    backers: Ints  # for each candidate, the item of the history that votes most for it, or -1
+    liked: Ragged  # each reader's items whose text counts for a candidate
+    liking: Floats  # the weights of those
+
+
+def fit_evidence(data: Dataset, settings: Settings) -> Arrays:
+    graph = fit_graph(data, settings)
+    catalogue = fit_catalogue(data, graph)
+    return nest("graph", graph) | nest("catalogue", catalogue) | nest("keywords", fit_keywords(data.corpus))
+
+
+class Witness:
+    """A build's graph, catalogue and keywords, facing a scene."""
+
+    def __init__(self, arrays: Arrays, scene: Scene, settings: Settings) -> None:
+        self.scene, self.settings = scene, settings
+        self.graph = Graph(part("graph", arrays), scene, settings)
+        self.catalogue = Catalogue(part("catalogue", arrays), scene)
+        self.keywords = Keywords(part("keywords", arrays), scene)
+
+    def gather(
+        self, histories: Histories, ballot: type[Count], n: int, among: Ints | None = None, extra: Ints = NO_ROWS
+    ) -> Evidence:
+        """The evidence for lists of `n`. The first candidates are the `extra` ones, even if barred."""
+        tastes = Tastes(histories, self.scene.scale, self.settings)
+        liked, liking = tastes.latest(+1, TEXT_HISTORY)
+        size = self.scene.n_items
+        by_items = ballot(self.graph.neighbours, Voters(tastes.items, tastes.lasting, tastes.lately, size), size)
+        by_readers = ballot(self.graph.chosen, self._neighbours(histories, tastes, ballot), size)
+
+        allowed = self.scene.listed
+        if among is not None:
+            allowed = np.zeros(size, np.bool_)
+            allowed[among] = True
+        items = np.tile(extra, (len(histories), 1))
+        if not self.keywords.empty:
+            matches = self._matches(liked, liking, max(FROM_TEXT, n // 2), allowed, histories.barred, extra)
+            items = np.hstack([items, matches])
+        # The chart alone can fill the list.
+        from_chart = max(FROM_CHART, n + 10)
+        chart = self.catalogue.chart(from_chart + items.shape[1] + int(np.diff(histories.barred.starts).max()), allowed)
+        sources = (
+            (_chart_ballot(chart, len(histories), size, ballot), from_chart),
+            (by_readers, max(FROM_READERS, 2 * n)),
+            (by_items, max(FROM_ITEMS, n // 2)),
+        )
+        for source, wanted in sources:
+            items = np.hstack([items, unpack(source.leaders(wanted, allowed, histories.barred, items))[1]])
+
+        signals = np.zeros((len(histories), len(SIGNALS), items.shape[1]), np.float32)
+        backers, best_votes = self._count_votes(signals, items, by_items, by_readers, tastes, liked, liking)
+        self._describe(signals, np.maximum(items, 0), tastes, best_votes)
+        return Evidence(items, signals, backers, liked, liking)
+
+    def _neighbours(self, histories: Histories, tastes: Tastes, ballot: type[Count]) -> Voters:
+        """The readers who agreed most with each reader, as voters."""
+        reach = (CO_READER_VOTES // np.maximum(np.diff(tastes.items.starts), 1))[tastes.owners]
+        size, k = self.graph.n_readers, int(self.settings.reader_neighbours)
+        shared = ballot(self.graph.readers, Voters(tastes.items, tastes.lasting, tastes.lasting, reach), size)
+        nobody = Ragged(np.zeros(len(histories) + 1, np.int64), NO_ROWS)
+        likeness, readers = unpack(shared.leaders(k, None, nobody, np.minimum(histories.readers, size)[:, None]))
+        weights = likeness.ravel() ** np.float32(self.settings.sharpness)
+        rows = Ragged(np.arange(len(histories) + 1) * k, readers.ravel())
+        return Voters(rows, weights, weights, ITEMS_PER_NEIGHBOUR)
+
+    def _matches(self, liked: Ragged, liking: Floats, n: int, allowed: Mask, barred: Ragged, taken: Ints) -> Ints:
+        """Each reader's `n` best matches by text, padded with -1."""
+        items, is_open = np.full((len(liked), n), -1), np.empty(self.scene.n_items, np.bool_)
+        for row in np.flatnonzero(np.diff(liked.starts)):
+            weights = liking[liked.starts[row] : liked.starts[row + 1]]
+            matches, _ = self.keywords.matches(liked[row], weights, 10 * n + len(weights))
+            is_open[matches] = allowed[matches]
+            is_open[barred[row]] = is_open[taken] = False
+            matches = matches[is_open[matches]][:n]
+            items[row, : len(matches)] = matches
+        return items
+
+    def _count_votes(
+        self,
+        signals: Floats,
+        items: Ints,
+        by_items: Count,
+        by_readers: Count,
+        tastes: Tastes,
+        liked: Ragged,
+        liking: Floats,
+    ) -> tuple[Ints, Floats]:
+        """Fill in the signals `OF_VOTES`. Returns the backers, and the best candidate's amount of each signal."""
+        votes = signals[:, : len(OF_VOTES)]
+        for first, against, count in (
+            (ROW["reader votes"], ROW["refused by similar readers"], by_readers),
+            (ROW["item votes"], ROW["close to refused items"], by_items),
+        ):
+            sums, strongest = count.tally(items)
+            votes[:, first : first + 2], votes[:, against] = sums[:, :2], sums[:, 2]
+            votes[:, first + 2], backers = unpack(strongest)
+        if not self.keywords.empty:
+            votes[:, ROW["keywords"]] = self.keywords.score_many(liked, liking, items)
+            if tastes.lasting.min(initial=0) < 0:
+                refused = tastes.latest(-1, TEXT_HISTORY)
+                votes[:, ROW["keywords of refused items"]] = self.keywords.score_many(*refused, items)
+        best = votes.max(axis=2, keepdims=True)
+        # Votes against are measured beside the votes for, so that one dislike does not outweigh a long history.
+        best[:, _AGAINST] = np.maximum(best[:, _AGAINST], best[:, _FOR])
+        np.log(1 + votes / (FAINT * best + _LEAST), out=votes)
+        return backers, best[:, :, 0]
+
+    def _describe(self, signals: Floats, items: Ints, tastes: Tastes, best_votes: Floats) -> None:
+        """Fill in the signals that follow those of the votes."""
+        signals[:, ITEM_ROWS] = self.catalogue.signals(items).transpose(0, 2, 1)
+        lengths, away = np.diff(tastes.items.starts), np.full(len(tastes), 365.0)
+        if tastes.times.any():
+            passed = tastes.chosen_after(np.arange(len(tastes))[:, None], self.catalogue.born(items))
+            signals[:, ROW["chosen since publication"]] = np.log(passed.astype(np.float32) + 1)
+            last = tastes.times[tastes.items.starts[1:] - 1] * (lengths > 0)
+            away = np.clip((self.scene.now - last) / DAY, 0, away)
+        popularity = self.catalogue.signals(tastes.items.values)[:, ROW["readers"] - ITEM_ROWS.start]
+        context = (
+            np.log(lengths + 1),
+            np.bincount(tastes.owners, popularity, len(tastes)) / np.maximum(lengths, 1),
+            np.log(best_votes[:, ROW["item votes"]] + 0.01),
+            np.log(best_votes[:, ROW["reader votes"]] + 0.001),
+            np.log(away + 0.05),
+        )
+        signals[:, -len(OF_READERS) :] = np.array(context).T[:, :, None]
+
+
+_AGAINST = [ROW["close to refused items"], ROW["refused by similar readers"], ROW["keywords of refused items"]]
+_FOR = [ROW["item votes"], ROW["reader votes"], ROW["keywords"]]
+# One common word in two texts is no evidence, even when it is the best there is.
+_LEAST = np.array([[0.005 if "keywords" in signal.name else 1e-12] for signal in OF_VOTES], np.float32)
+
+
+def _chart_ballot(chart: Ints, readers: int, size: int, ballot: type[Count]) -> Count:
+    """One voter that gives every reader the chart, in its order."""
+    merits, ones = np.arange(len(chart), 0, -1, dtype=np.float32), np.ones(readers, np.float32)
+    voters = Voters(Ragged(np.arange(readers + 1), np.zeros(readers, np.int64)), ones, ones, size)
+    return ballot([Links(chart, merits, merits, np.array([0, len(chart)]))], voters, size)

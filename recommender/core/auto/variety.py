@@ -1,0 +1,36 @@
+"""Gives up a little of the score for lists with fewer look-alikes and more new and little-known items."""
+
+import numpy as np
+
+from recommender.core.arrays import Floats, Ints
+from recommender.core.auto.signals import ROW
+from recommender.core.text import Keywords
+
+# All in units of the score, at a variety of 1.
+CHANCE = 1.5  # for an item published just now that nobody has chosen
+FAME = 0.6  # for each e-fold of readers; it grows with the square of the variety
+LIKENESS = 2.5  # times the squared cosine with a better item
+DUPLICATE = 20.0  # for the same text as a better item, falling to nothing at this cosine:
+NEAR_DUPLICATE = 0.8
+
+CHANCE_DAYS, CHANCE_READERS = 2.0, 3.0  # at which an item has had half of its chance
+
+
+def encouragement(signals: Floats, variety: float) -> Floats:
+    """What to add to the score of each candidate."""
+    fame = signals[:, ROW["readers"]]
+    days, readers = np.exp(signals[:, ROW["days old"]]), np.exp(fame) - 1
+    chance = CHANCE / ((1 + days / CHANCE_DAYS) * (1 + readers / CHANCE_READERS))
+    return variety * (chance - variety * FAME * fame)
+
+
+def redundancy(ranked: Ints, keywords: Keywords, variety: float) -> Floats:
+    """What to take from each item's score for resembling one before it in its row. Rows may end in -1."""
+    closest = np.zeros(ranked.shape, np.float32)
+    before = np.tri(ranked.shape[1], k=-1, dtype=np.float32)
+    for row, items in enumerate(ranked):
+        n = np.count_nonzero(items >= 0)
+        if n > 1:
+            closest[row, :n] = (keywords.pairwise(items[:n]) * before[:n, :n]).max(axis=1)
+    duplication = np.maximum(closest - NEAR_DUPLICATE, 0) / (1 - NEAR_DUPLICATE)
+    return variety * (LIKENESS * closest**2 + DUPLICATE * duplication)
