@@ -1,11 +1,11 @@
 """From a scorer's list to a full one. Pages, batches and the evaluation all come through here."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import numpy as np
 
-from recommender.core.arrays import Arrays, Floats, Ints, Ragged
+from recommender.core.arrays import NO_ROWS, Arrays, Floats, Ints, Ragged
 from recommender.core.data import Histories, Scene
 from recommender.core.scoring import Method, Ranking, Scorer
 
@@ -31,8 +31,13 @@ class Lineup:
         scorer = self.scorer(name)
         return self._fill(scorer.rank(histories.latest(scorer.history_limit), n, among, near), histories, n, among)
 
-    def similar(self, name: str, item: int, n: int, among: Ints | None = None) -> Ranking:
-        return self._fill(self.scorer(name).similar(item, n, among), Histories.blank(np.array([item])), n, among)
+    def similar(self, name: str, item: int, n: int, among: Ints | None = None, barred: Ints = NO_ROWS) -> Ranking:
+        others = barred[barred != item]
+        ranking = self.scorer(name).similar(item, n + len(others), among)
+        if len(others):
+            kept = np.flatnonzero(~np.isin(ranking.item[0], others))[:n]
+            ranking = Ranking(*(column[:, kept] for column in astuple(ranking)))
+        return self._fill(ranking, Histories.blank(np.append(others, item)), n, among)
 
     def predict(self, name: str, histories: Histories, positions: Ints, items: Ints) -> Floats:
         predicted = self.scorer(name).predict(histories, positions, items)

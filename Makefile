@@ -1,0 +1,33 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+UV := $(BIN)/uv pip install --quiet --python $(BIN)/python
+
+.PHONY: demo test lint migration
+
+$(BIN)/uv:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet uv
+
+# One stamp for each extra, so that each target installs only what it needs.
+$(VENV)/%.installed: pyproject.toml | $(BIN)/uv
+	$(UV) --editable ".[$*]"
+	touch $@
+
+.PRECIOUS: $(VENV)/%.installed
+
+test: $(VENV)/celery.installed $(VENV)/test.installed
+	$(BIN)/pytest $(ARGS)
+
+lint: $(VENV)/celery.installed $(VENV)/test.installed $(VENV)/lint.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Until the first release of the stored format, there is a single migration.
+migration: $(VENV)/lint.installed
+	rm -f recommender/migrations/0*.py
+	$(BIN)/python -m django makemigrations recommender --no-header --settings tests.settings
+	$(BIN)/ruff check --quiet --fix-only recommender/migrations
+	$(BIN)/ruff format --quiet recommender/migrations

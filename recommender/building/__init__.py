@@ -1,0 +1,1 @@
+"""From the ORM to arrays to a stored, active build."""

@@ -1,0 +1,170 @@
+"""Everything that the database knows about one model, as arrays."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from django.db import connections
+from django.db.models import Max, QuerySet
+from numpy.typing import NDArray
+
+from recommender import clock
+from recommender.building import items as site
+from recommender.building.directory import Directory
+from recommender.conf import options
+from recommender.core.arrays import Ints, locate
+from recommender.core.codes import Kind
+from recommender.core.data import HOUR, Corpus, Dataset, Document, Log
+from recommender.feedback.sources import source_events
+from recommender.models import AnonymousReads, Feedback, ItemKey, ReaderKey
+from recommender.models.base import own_database
+from recommender.registry import Recommender
+
+# Short queries keep memory flat on every database, and let SQLite's writers in between them.
+ROWS_PER_QUERY = 200_000
+_STORED = np.dtype([("reader", "i8"), ("item", "i8"), ("kind", "u1"), ("value", "f4"), ("time", "f8")])
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    data: Dataset
+    directory: Directory
+    last_feedback_id: int
+    first_open_hour: int  # anonymous reads from this hour on are left to the live count
+
+
+@dataclass(frozen=True, eq=False)
+class _KeyedLog:
+    """A log whose readers and items are positions in its own lists of keys."""
+
+    log: Log
+    readers: Sequence[tuple[str, bool]]
+    items: Sequence[str]
+
+    def in_rows_of(self, directory: Directory) -> Log:
+        readers = directory.reader_rows([key for key, _ in self.readers], [visitor for _, visitor in self.readers])
+        log = self.log
+        reader = readers[log.reader] if len(readers) else log.reader
+        log = Log.of(reader, directory.rows(self.items)[log.item], log.kind, log.value, log.time)
+        return log if (log.item >= 0).all() else log[log.item >= 0]
+
+
+def take_snapshot(recommender: Recommender) -> Snapshot:
+    replica, now = options().READ_DATABASE, clock.now()
+    database, hour = replica or own_database(), int(now // HOUR)
+    last_id = Feedback.objects.using(database).aggregate(last=Max("pk"))["last"] or 0
+    own = _read_feedback(recommender.label, database, last_id)
+    sourced = _read_sources(recommender, replica)
+    anonymous = _read_anonymous(recommender.label, database, hour)
+
+    items = site.published_items(recommender, replica)
+    hidden = {*own.items, *sourced.items}.difference(item.key for item in items)
+    items += site.items_by_key(recommender, sorted(hidden), replica)
+    readers = {*own.readers, *sourced.readers}
+    users, visitors = ([key for key, is_visitor in readers if is_visitor == wanted] for wanted in (False, True))
+    directory = Directory.of(items, users, visitors)
+
+    log = own.in_rows_of(directory)
+    if recommender.story_field:
+        log = log.settled()
+    if len(sourced.log):
+        log = with_sourced(log, sourced.in_rows_of(directory))
+    data = Dataset(
+        log=log.in_order(),
+        n_readers=directory.n_readers,
+        published=directory.published,
+        listed=directory.listed,
+        corpus=_corpus(recommender, directory, replica),
+        scale=scale_of(recommender),
+        now=now,
+        anonymous=anonymous.in_rows_of(directory),
+    )
+    return Snapshot(data, directory, last_id, hour)
+
+
+def blank_snapshot(recommender: Recommender) -> Snapshot:
+    """A site that nothing is known of, so that every item and all feedback are news to it."""
+    data = Dataset.of(Log.empty(), 0, 0, scale_of(recommender), clock.now())
+    return Snapshot(replace(data, corpus=Corpus(0, None, site.site_languages())), Directory.of([], [], []), 0, 0)
+
+
+def scale_of(recommender: Recommender) -> tuple[float, float]:
+    return float(recommender.rating_scale[0]), float(recommender.rating_scale[1])
+
+
+def with_sourced(own: Log, sourced: Log) -> Log:
+    """Both logs, where the app's own row wins over a source's."""
+    overruled = np.isin(sourced.pairs() * 4 + sourced.kind, own.pairs() * 4 + own.kind)
+    return Log.join([own, sourced[~overruled].settled()])
+
+
+def _read_feedback(label: str, database: str, last_id: int) -> _KeyedLog:
+    rows = Feedback.objects.using(database).filter(pk__lte=last_id)
+    all_items = ItemKey.objects.using(database)
+    # A scan that skips the join is faster, and other models' rows then fall away below.
+    if all_items.filter(label=label).count() * 2 < all_items.count():
+        rows = rows.filter(item_key__label=label)
+    stored = np.concatenate([_as_array(page) for page in _pages(rows)])
+    item_ids, item_keys = _key_table(all_items.filter(label=label), "key")
+    reader_ids, reader_keys = _key_table(ReaderKey.objects.using(database), "key", "is_visitor")
+    item, reader = locate(item_ids, stored["item"]), locate(reader_ids, stored["reader"])
+    log = Log.of(reader, item, stored["kind"], stored["value"], stored["time"])[(item >= 0) & (reader >= 0)]
+    (reader, readers), (item, items) = _used(log.reader, reader_keys), _used(log.item, item_keys)
+    return _KeyedLog(replace(log, reader=reader, item=item), readers, [key for (key,) in items])
+
+
+def _pages(rows: QuerySet[Any]) -> Iterator[QuerySet[Any]]:
+    rest = rows
+    while bound := list(rest.order_by("pk").values_list("pk", flat=True)[ROWS_PER_QUERY : ROWS_PER_QUERY + 1]):
+        yield rest.filter(pk__lt=bound[0])
+        rest = rows.filter(pk__gte=bound[0])
+    yield rest
+
+
+def _as_array(page: QuerySet[Any]) -> NDArray[Any]:
+    columns = page.values_list("reader_key", "item_key", "kind", "value", "timestamp")
+    with connections[page.db].cursor() as cursor:
+        cursor.execute(*columns.query.get_compiler(page.db).as_sql())
+        return np.fromiter(cursor.fetchall(), _STORED)
+
+
+def _key_table(keys: QuerySet[Any], *columns: str) -> tuple[Ints, list[Any]]:
+    rows = list(keys.order_by("pk").values_list("pk", *columns))
+    return np.array([row[0] for row in rows], np.int64), [row[1:] for row in rows]
+
+
+def _used(positions: Ints, keys: list[Any]) -> tuple[Ints, list[Any]]:
+    """Drop the keys that no event has, and renumber."""
+    used = np.bincount(positions, minlength=len(keys)) > 0
+    return (used.cumsum() - 1)[positions], [keys[at] for at in np.flatnonzero(used).tolist()]
+
+
+def _read_sources(recommender: Recommender, database: str | None) -> _KeyedLog:
+    readers: dict[tuple[str, bool], int] = {}
+    items: dict[str, int] = {}
+    numbered = (
+        (readers.setdefault((user, False), len(readers)), items.setdefault(item, len(items)), kind, value, time)
+        for source in recommender.sources
+        for user, _, item, kind, value, time in source_events(source, database)
+    )
+    events = np.fromiter(numbered, _STORED)
+    return _KeyedLog(Log.of(*(events[name] for name in _STORED.names or ())), list(readers), list(items))
+
+
+def _read_anonymous(label: str, database: str, open_hour: int) -> _KeyedLog:
+    counters = AnonymousReads.objects.using(database).filter(item_key__label=label, hour__lt=open_hour)
+    items: dict[str, int] = {}
+    rows = counters.values_list("item_key__key", "hour", "count").iterator(10_000)
+    table = np.fromiter(((items.setdefault(key, len(items)), hour, count) for key, hour, count in rows), (np.int64, 3))
+    return _KeyedLog(Log.of(-1, table[:, 0], Kind.READ, table[:, 2], (table[:, 1] + 0.5) * HOUR), [], list(items))
+
+
+def _corpus(recommender: Recommender, directory: Directory, database: str | None) -> Corpus:
+    def read(rows: range) -> list[Document]:
+        stories = [keys[: site.MEMBERS_DESCRIBED] for keys in directory.members(np.array(rows))]
+        documents = iter(site.read_documents(recommender, [key for keys in stories for key in keys], database))
+        return [site.story_document(list(islice(documents, len(keys)))) for keys in stories]
+
+    return Corpus(directory.n_items, read if site.has_text(recommender) else None, site.site_languages())

@@ -1,0 +1,67 @@
+"""What a build holds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from recommender.building.directory import Directory
+from recommender.building.snapshot import Snapshot
+from recommender.core.arrays import Arrays, Ints, nest, part, run_starts
+from recommender.strategies import Strategy
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    directory: Directory
+    touched: Ints  # the sorted pairs of a reader and an item that the build has seen
+    built_at: float
+    last_feedback_id: int
+    first_open_hour: int
+    fitted: Mapping[str, Arrays]
+    settings: Mapping[str, str]  # each strategy's repr
+
+    @classmethod
+    def fit(cls, snapshot: Snapshot, strategies: Mapping[str, Strategy], previous: "Trained | None" = None) -> Self:
+        data, pairs = snapshot.data, np.sort(snapshot.data.log.pairs())
+        return cls(
+            directory=snapshot.directory,
+            touched=pairs[run_starts(pairs)],
+            built_at=data.now,
+            last_feedback_id=snapshot.last_feedback_id,
+            first_open_hour=snapshot.first_open_hour,
+            fitted={
+                name: strategy.fit(data, (previous and previous.arrays_of(strategy)) or {})
+                for name, strategy in strategies.items()
+            },
+            settings={name: repr(strategy) for name, strategy in strategies.items()},
+        )
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, settings: Mapping[str, str]) -> Self:
+        return cls(
+            directory=Directory(**part("directory", arrays)),
+            touched=arrays["touched"],
+            built_at=float(arrays["built_at"]),
+            last_feedback_id=int(arrays["last_feedback_id"]),
+            first_open_hour=int(arrays["first_open_hour"]),
+            fitted={name: part(f"strategies/{name}", arrays) for name in settings},
+            settings=settings,
+        )
+
+    def arrays(self) -> Arrays:
+        arrays = nest("directory", self.directory.arrays())
+        for name in ("touched", "built_at", "last_feedback_id", "first_open_hour"):
+            arrays[name] = np.asarray(getattr(self, name))
+        for name, fitted in self.fitted.items():
+            arrays |= nest(f"strategies/{name}", {key: np.asarray(array) for key, array in fitted.items()})
+        return arrays
+
+    def arrays_of(self, strategy: Strategy) -> Arrays | None:
+        """What was fitted with these very settings, under whichever name."""
+        return next((self.fitted[name] for name, settings in self.settings.items() if settings == repr(strategy)), None)
+
+    def items_of(self, reader: int) -> Ints:
+        start, end = self.touched.searchsorted([reader << 32, (reader + 1) << 32])
+        return self.touched[start:end] & 0xFFFFFFFF

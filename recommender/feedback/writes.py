@@ -1,0 +1,108 @@
+"""One reader's like, rating or read. Each step is a single statement, so that concurrent writes cannot deadlock."""
+
+import math
+from decimal import Decimal
+from numbers import Real
+
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.db import connections
+from django.db.models import F, Model
+from django.utils.translation import gettext as _
+
+from recommender import clock
+from recommender.core.codes import Kind
+from recommender.feedback import limits
+from recommender.feedback.visitors import start_visit
+from recommender.models import AnonymousReads, Feedback, ItemKey, ReaderKey
+from recommender.models.base import own_database
+from recommender.registry import Reader, Recommender, Who, as_reader, get_recommender
+from recommender.signals import feedback_changed
+
+# Readers behind one address may each start a visit, but a loop that drops its cookies gets no further.
+NEW_VISITS_PER_HOUR = 5
+
+
+def set_like(who: Who, item: Model, liked: bool | None) -> None:
+    """`False` is a dislike, and `None` clears either."""
+    _write(as_reader(who), item, Kind.LIKE, None if liked is None else 1.0 if liked else -1.0)
+
+
+def set_rating(who: Who, item: Model, rating: object) -> None:
+    _write(as_reader(who), item, Kind.RATING, valid_rating(get_recommender(item), rating))
+
+
+def clear_rating(who: Who, item: Model) -> None:
+    _write(as_reader(who), item, Kind.RATING, None)
+
+
+def record_read(who: Who, item: Model) -> None:
+    reader, recommender = as_reader(who), get_recommender(item)
+    if reader.request is not None and not recommender.may_track(reader.request):
+        return
+    keeps_history = _keeps_history(recommender, reader)
+    if reader.request is not None and not (keeps_history and reader.identity):
+        subject = limits.client_of(reader.request), recommender.label, recommender.key(item)
+        if not limits.within(NEW_VISITS_PER_HOUR if keeps_history else 1, 3600, *subject):
+            return
+    if keeps_history:
+        _write(reader, item, Kind.READ, 1.0)
+    else:
+        _count_anonymous_read(_item_id(recommender, item))
+
+
+def valid_rating(recommender: Recommender, rating: object) -> float:
+    """The step of the scale that the rating stands on."""
+    (low, high), step = map(float, recommender.rating_scale), float(recommender.rating_step)
+    if isinstance(rating, Real | Decimal) and not isinstance(rating, bool) and abs(rating) < 2**53:  # type: ignore[operator]
+        steps = (float(rating) - low) / step
+        nearest = round(low + round(steps) * step, 9)
+        if math.isclose(steps, round(steps), abs_tol=1e-6) and low <= nearest <= high:
+            return nearest
+    message = _("A rating is a number from %(low)g to %(high)g in steps of %(step)g, not %(given).40r.")
+    raise ValidationError(message % {"low": low, "high": high, "step": step, "given": rating}, code="rating")
+
+
+def upsert(rows: list[Feedback]) -> None:
+    """Store rows, in place of those with the same reader, item and kind."""
+    names_target = connections[own_database()].features.supports_update_conflicts_with_target
+    target = ["reader_key", "item_key", "kind"] if names_target else None
+    Feedback.objects.bulk_create(
+        rows, batch_size=1000, update_conflicts=True, update_fields=["value", "timestamp"], unique_fields=target
+    )
+
+
+def _keeps_history(recommender: Recommender, reader: Reader) -> bool:
+    return bool(reader.user.is_authenticated or (recommender.allow_anonymous and hasattr(reader.request, "session")))
+
+
+def _write(reader: Reader, item: Model, kind: Kind, value: float | None) -> None:
+    recommender = get_recommender(item)
+    if not _keeps_history(recommender, reader):
+        raise PermissionDenied(_("Log in to like or rate."))
+    stored = Feedback.objects.for_identity(reader.identity).filter(
+        item_key__label=recommender.label, item_key__key=recommender.key(item), kind=kind
+    )
+    row_id, before = next(iter(stored.values_list("pk", "value")), (None, None))
+    if before == value:
+        return
+    if value is None:
+        Feedback.objects.filter(pk=row_id).delete()
+    else:
+        is_visitor, key = reader.identity or start_visit(reader)
+        reader_id = ReaderKey.objects.ids([key], is_visitor=is_visitor)[key]
+        item_id = _item_id(recommender, item)
+        upsert([Feedback(reader_key_id=reader_id, item_key_id=item_id, kind=kind, value=value, timestamp=clock.now())])
+    feedback_changed.send_robust(recommender.model, item=item, user=reader.user, kind=kind.name.lower(), value=value)
+
+
+def _item_id(recommender: Recommender, item: Model) -> int:
+    key = recommender.key(item)
+    return ItemKey.objects.ids([key], label=recommender.label)[key]
+
+
+def _count_anonymous_read(item_id: int) -> None:
+    slot = {"item_key_id": item_id, "hour": int(clock.now() // 3600)}
+    counter = AnonymousReads.objects.filter(**slot)
+    if not counter.update(count=F("count") + 1):
+        AnonymousReads.objects.bulk_create([AnonymousReads(**slot)], ignore_conflicts=True)
+        counter.update(count=F("count") + 1)

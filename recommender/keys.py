@@ -1,0 +1,68 @@
+"""The site's primary keys as text, and back. In this app, a "key" is always that text."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from django.core.exceptions import ValidationError
+from django.db import models
+from django.db.models import Model, QuerySet
+from django.db.models.expressions import RawSQL
+
+MAX_KEY_LENGTH = 255
+# Well within every supported database's limit on a query's parameters.
+KEYS_PER_QUERY = 5000
+
+T = TypeVar("T")
+Rows = TypeVar("Rows", bound=QuerySet[Any, Any])
+
+
+def key_of(instance: Model, model: type[Model]) -> str:
+    """The key of a saved instance of `model`, or of its proxy or child."""
+    pk = getattr(instance, model._meta.pk.attname)
+    if pk is None:
+        raise ValidationError(f"This {model._meta.verbose_name} has not been saved.", code="unsaved")
+    return parse_key(pk, model)
+
+
+def parse_key(given: object, model: type[Model]) -> str:
+    """The one spelling of a key that came from outside. Whether such a row exists is not asked."""
+    try:
+        pk = model._meta.pk.to_python(given)
+    except (ValidationError, OverflowError):
+        pk = None
+    key = str(pk)
+    storable = len(key) <= MAX_KEY_LENGTH and "\0" not in key and key == key.encode(errors="replace").decode()
+    if pk is None or not storable or (isinstance(pk, int) and not -(2**63) <= pk < 2**63):
+        raise ValidationError(f"{given!r:.80} is not a valid key for {model._meta.label}.", code="invalid")
+    return key
+
+
+def batched(values: Sequence[T], size: int = KEYS_PER_QUERY) -> Iterator[Sequence[T]]:
+    return (values[start : start + size] for start in range(0, len(values), size))
+
+
+def with_keys(queryset: Rows, keys: Iterable[str]) -> Iterator[Rows]:
+    """The queryset's rows that have these keys, in as many querysets as the database needs."""
+    plain_integers = has_integer_keys(queryset.model)
+    for batch in batched(list(keys)):
+        # The ORM would spend longer preparing each value than the database takes to find its row.
+        wanted = RawSQL(", ".join(["%s"] * len(batch)), list(map(int, batch))) if plain_integers else batch
+        yield queryset.filter(pk__in=wanted)
+
+
+def existing(queryset: QuerySet[Any], keys: Iterable[str]) -> set[str]:
+    """The keys that the queryset has, as the database spells them."""
+    return {str(pk) for rows in with_keys(queryset.order_by(), keys) for pk in rows.values_list("pk", flat=True)}
+
+
+def by_key(queryset: QuerySet[Any], keys: Iterable[str]) -> dict[str, Any]:
+    """The queryset's instances that have these keys."""
+    name = queryset.model._meta.pk.attname
+    return {str(getattr(item, name)): item for rows in with_keys(queryset.order_by(), keys) for item in rows}
+
+
+def has_integer_keys(model: type[Model]) -> bool:
+    field = model._meta.pk
+    while isinstance(field, models.ForeignKey):
+        field = field.target_field
+    return isinstance(field, models.IntegerField) and not hasattr(field, "from_db_value")

@@ -1,0 +1,19 @@
+from recommender.models.builds import Build, BuildChunk, Catalogue, Lease
+from recommender.models.feedback import AnonymousReads, Feedback, Like, Rating, Read
+from recommender.models.keys import ItemKey, ReaderKey
+from recommender.models.rules import Rule
+
+__all__ = [
+    "AnonymousReads",
+    "Build",
+    "BuildChunk",
+    "Catalogue",
+    "Feedback",
+    "ItemKey",
+    "Lease",
+    "Like",
+    "Rating",
+    "Read",
+    "ReaderKey",
+    "Rule",
+]

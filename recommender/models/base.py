@@ -1,0 +1,59 @@
+"""What all of the app's tables share. They live together in one database, and hold no foreign key out of the app."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any, TypeVar
+
+from django.apps import apps
+from django.db import connections, models, router, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
+
+from recommender.keys import MAX_KEY_LENGTH
+
+Row = TypeVar("Row", bound=models.Model)
+
+
+def own_database() -> str:
+    """The database that takes the app's writes."""
+    return router.db_for_write(apps.get_model("recommender", "Feedback"))
+
+
+class PrimaryManager(models.Manager[Row]):
+    """Reads where it writes, so that a lagging replica never hides what a reader just did."""
+
+    def get_queryset(self) -> models.QuerySet[Row]:
+        return super().get_queryset().using(self._db or own_database())
+
+
+@contextmanager
+def write_transaction() -> Iterator[None]:
+    """A transaction on the app's tables that waits for other writers."""
+    with transaction.atomic(own_database()):
+        if connections[own_database()].vendor == "sqlite":
+            # SQLite waits for the write lock only if the transaction has not read anything yet.
+            apps.get_model("recommender", "Lease").objects.filter(name="").update(name="")
+        yield
+
+
+@contextmanager
+def savepoints() -> Iterator[None]:
+    """Keep the site's open transactions usable if a query in the block fails."""
+    with ExitStack() as stack:
+        for connection in connections.all(initialized_only=True):
+            if connection.in_atomic_block:
+                stack.enter_context(transaction.atomic(connection.alias))
+        yield
+
+
+class KeyField(models.CharField):  # type: ignore[type-arg]
+    """Text that is compared exactly. By default MySQL and MariaDB ignore case, accents and trailing spaces."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **{"max_length": MAX_KEY_LENGTH, **kwargs})
+
+    def db_parameters(self, connection: BaseDatabaseWrapper) -> Any:
+        parameters: dict[str, Any] = dict(super().db_parameters(connection))
+        if connection.vendor == "mysql":
+            is_mariadb = connection.mysql_is_mariadb  # type: ignore[attr-defined]
+            parameters["collation"] = "utf8mb4_nopad_bin" if is_mariadb else "utf8mb4_0900_bin"
+        return parameters

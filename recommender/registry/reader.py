@@ -1,0 +1,64 @@
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+from django.conf import settings
+from django.contrib.auth import get_user_model
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest
+from django.utils import translation
+
+from recommender.keys import key_of
+
+if TYPE_CHECKING:
+    from django.contrib.auth.models import AbstractBaseUser, AnonymousUser
+    from rest_framework.request import Request
+
+    from recommender.registry.declaration import Recommender
+
+Who: TypeAlias = "Reader | AbstractBaseUser | AnonymousUser | HttpRequest | Request | None"
+
+# The session's own key changes at login, so a visitor's key is kept inside the session.
+VISITOR_SESSION_KEY = "recommender_visitor"
+
+
+class Identity(NamedTuple):
+    is_visitor: bool
+    key: str
+
+
+@dataclass(frozen=True, slots=True)
+class Reader:
+    """Whom a list is for. `user` may be an `AnonymousUser`, and `request` is `None` outside a request."""
+
+    user: Any
+    language: str
+    request: HttpRequest | None = None
+
+    @property
+    def identity(self) -> Identity | None:
+        """What this reader's feedback is stored under, if anything."""
+        if self.user.is_authenticated:
+            return Identity(False, key_of(self.user, get_user_model()))
+        visitor = getattr(self.request, "session", {}).get(VISITOR_SESSION_KEY)
+        return Identity(True, visitor) if visitor else None
+
+
+def as_reader(who: Who, recommender: Recommender | None = None) -> Reader:
+    """The reader behind a user, a request or `None`."""
+    from django.contrib.auth.models import AnonymousUser  # models cannot be imported while the apps load
+
+    if isinstance(who, Reader):
+        return who
+    language = translation.get_language() or settings.LANGUAGE_CODE
+    request = getattr(who, "_request", who)
+    if isinstance(request, HttpRequest):
+        return Reader(getattr(who, "user", None) or AnonymousUser(), language, request)
+    if who is None or isinstance(who, AnonymousUser):
+        return Reader(AnonymousUser(), language)
+    if not isinstance(who, get_user_model()):
+        raise ValidationError(f"A reader is a user, a request or None, not {who!r:.80}.", code="reader")
+    if recommender and recommender.overrides("get_language"):
+        language = recommender.get_language(who) or language
+    return Reader(who, language)

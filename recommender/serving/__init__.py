@@ -1,0 +1,1 @@
+"""From the active build and live feedback to a list."""

@@ -1,0 +1,94 @@
+"""Lists for many users, a chunk at a time."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+from django.core.exceptions import EmptyResultSet
+from django.db.models import Lookup, Manager, QuerySet
+
+from recommender.registry import Reader, Recommender, Who, as_reader
+from recommender.registry.reader import Identity
+from recommender.serving.lists import Ask, serve_group
+from recommender.serving.results import Recommendation
+from recommender.serving.shelf import Shelf, narrowed, querysets
+from recommender.serving.traffic import strategy_for
+
+USERS_PER_CHUNK = 2000
+# Instances are kept from one chunk to the next, until there are this many.
+CACHED_ITEMS = 50_000
+
+# Given a chunk's readers, the items that each must not be offered.
+Exclusions = Callable[[Sequence[Reader]], Mapping[Identity | None, Sequence[str]]]
+
+
+@dataclass
+class _Group:
+    """Readers with the same rights and the same strategy, who share their queries."""
+
+    visible: QuerySet[Any]
+    candidates: QuerySet[Any]
+    members: dict[Identity | None, list[int]] = field(default_factory=dict)
+
+
+def serve_many(
+    recommender: Recommender, users: Iterable[Who], ask: Ask, exclusions: Exclusions | None = None
+) -> Iterator[tuple[Any, list[Recommendation]]]:
+    """Each user with their list, in order. What is published is asked again for each chunk."""
+    instances: dict[str, Any] = {}
+    for chunk in _chunks(users):
+        if len(instances) > CACHED_ITEMS:
+            instances.clear()
+        readers = [as_reader(user, recommender) for user in chunk]
+        excluded = exclusions(readers) if exclusions else {}
+        lists: dict[int, list[Recommendation]] = {}
+        for (rights, strategy), group in _groups(recommender, readers, ask).items():
+            # A reader's own annotations must not reach another, so only unrestricted instances are kept.
+            cache = instances if rights == (None, None) else None
+            shelf = Shelf(group.visible, narrowed(group.candidates, ask.within, ask.filters), cache)
+            identities = list(group.members)
+            barred = [excluded.get(identity, ()) for identity in identities]
+            served = serve_group(recommender, identities, barred, ask, strategy, shelf)
+            for positions, found in zip(group.members.values(), served, strict=True):
+                lists.update(dict.fromkeys(positions, found))
+        yield from ((user, lists[position]) for position, user in enumerate(chunk))
+
+
+def _chunks(users: Iterable[Who]) -> Iterator[list[Who]]:
+    if isinstance(users, Manager):
+        users = users.all()
+    unread = isinstance(users, QuerySet) and users._result_cache is None
+    remaining = users.iterator(USERS_PER_CHUNK) if unread else iter(users)  # type: ignore[attr-defined]
+    while chunk := list(islice(remaining, USERS_PER_CHUNK)):
+        yield chunk
+
+
+def _groups(recommender: Recommender, readers: Sequence[Reader], ask: Ask) -> dict[tuple[Hashable, str], _Group]:
+    published = recommender.get_queryset().all()
+    groups: dict[tuple[Hashable, str], _Group] = {}
+    for position, reader in enumerate(readers):
+        visible, candidates = querysets(recommender, published, reader)
+        steps = (published, visible), (visible, candidates)
+        rights = tuple(None if after is before else _signature(after) for before, after in steps)
+        name = rights, strategy_for(recommender, reader, ask.strategy)
+        if name not in groups:
+            groups[name] = _Group(visible, candidates)
+        groups[name].members.setdefault(reader.identity, []).append(position)
+    return groups
+
+
+def _signature(items: QuerySet[Any]) -> Hashable:
+    """Equal only for querysets that ask the database the same thing."""
+    query = items.query
+    # A prefetch may be filtered for the reader. It is held here, so that no other can take its id.
+    prefetches = tuple((id(each), each) for each in items._prefetch_related_lookups)  # type: ignore[attr-defined]
+    has_subquery = any(not isinstance(each, Lookup) or each.contains_subquery for each in query.where.leaves())
+    if not (has_subquery or query.annotations or query.extra):
+        # Comparing the conditions is several times as fast as compiling them.
+        return items.db, query.where, tuple(query.alias_map.items()), prefetches
+    try:
+        sql, parameters = query.chain().get_compiler(items.db).as_sql()
+    except EmptyResultSet:
+        return "nothing"
+    return items.db, sql, repr(parameters), prefetches

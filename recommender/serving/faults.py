@@ -1,0 +1,30 @@
+"""Faults while serving go to the log and to the dashboard, and never to the reader."""
+
+import logging
+import sys
+
+from django.db import DatabaseError
+from django.utils import timezone
+
+from recommender.feedback.limits import within
+from recommender.models import Catalogue
+from recommender.models.base import savepoints
+
+logger = logging.getLogger("recommender.serving")
+
+
+def report_fault(label: str, message: str) -> None:
+    """Add the exception that is being handled, if any. A process reports the same fault once a minute."""
+    error = sys.exception()
+    if error and str(error) not in message:
+        message = f"{message} {type(error).__name__}: {error}"
+    if not within(1, 60, "fault", label, message):
+        return
+    logger.error("%s: %s", label, message, exc_info=error)
+    try:
+        with savepoints():
+            fault = {"serving_error": message[:2000], "serving_error_at": timezone.now()}
+            Catalogue.objects.bulk_create([Catalogue(label=label)], ignore_conflicts=True)
+            Catalogue.objects.filter(label=label).update(**fault)
+    except DatabaseError:
+        logger.warning("%s: the fault could not be stored for the dashboard.", label)

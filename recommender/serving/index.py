@@ -1,0 +1,55 @@
+"""Rows for the items of a build, and after them for the fresh items that it has not seen."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from recommender.building.directory import Directory, look_up
+from recommender.building.items import Item
+from recommender.core.arrays import Ints
+
+
+class ItemIndex:
+    def __init__(self, directory: Directory, fresh: Iterable[Item]) -> None:
+        self.directory = directory
+        self.fresh_rows: dict[str, int] = {}
+        self.fresh_members: dict[int, list[str]] = {}
+        #: The first item of each row past the build's. A fresh translation of a known story gets no row of its own.
+        self.leads: list[Item] = []
+        items = sorted(fresh, key=lambda item: not item.listed)
+        built = look_up(directory.story_keys, directory.story_rows, (item.story for item in items)).tolist()
+        stories: dict[str, int] = {}
+        for item, built_row in zip(items, built, strict=True):
+            row = built_row if built_row >= 0 else stories.get(item.story, -1)
+            if row < 0:
+                row = directory.n_items + len(self.leads)
+                self.leads.append(item)
+            if item.story:
+                stories[item.story] = row
+            self.fresh_rows[item.key] = row
+            self.fresh_members.setdefault(row, []).append(item.key)
+
+    def rows(self, keys: Sequence[str]) -> Ints:
+        """-1 for an unknown key."""
+        rows = self.directory.rows(keys)
+        if self.fresh_rows:
+            unknown = np.flatnonzero(rows < 0)
+            rows[unknown] = [self.fresh_rows.get(keys[at], -1) for at in unknown.tolist()]
+        return rows
+
+    def known_rows(self, keys: Sequence[str]) -> Ints:
+        """Sorted, and without repeats."""
+        rows = self.rows(keys)
+        return np.unique(rows[rows >= 0])
+
+    def unknown(self, keys: Sequence[str]) -> list[str]:
+        return [keys[at] for at in np.flatnonzero(self.rows(keys) < 0).tolist()]
+
+    def members(self, rows: Iterable[int]) -> dict[int, list[str]]:
+        """The keys of each row's items."""
+        wanted, size = set(rows), self.directory.n_items
+        built = [row for row in wanted if 0 <= row < size]
+        found = dict(zip(built, self.directory.members(np.array(built, np.intp)), strict=True))
+        for row in self.fresh_members.keys() & wanted:
+            found[row] = found.get(row, []) + self.fresh_members[row]
+        return found

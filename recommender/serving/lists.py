@@ -1,0 +1,151 @@
+"""The lists. One reader and a batch of readers take the same way: history, ranking, selection, reasons."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from numbers import Integral
+from typing import Any
+
+from django.contrib.auth import get_user_model
+from django.core.exceptions import ValidationError
+from django.db.models import Manager, Model, QuerySet
+
+from recommender.core.arrays import Ints
+from recommender.core.scoring import Ranking
+from recommender.feedback import events
+from recommender.keys import parse_key
+from recommender.registry import Reader, Recommender
+from recommender.registry.reader import Identity
+from recommender.serving.current import current_stage, knowing
+from recommender.serving.history import Audience, Past
+from recommender.serving.news import NEWEST_ITEMS
+from recommender.serving.reasons import explain
+from recommender.serving.results import Recommendation
+from recommender.serving.rules import Medium
+from recommender.serving.selection import Pick, Selection
+from recommender.serving.shelf import Shelf, narrowed, querysets, shares_rows
+from recommender.serving.stage import Stage
+from recommender.serving.traffic import strategy_for
+
+
+@dataclass(frozen=True, slots=True)
+class Ask:
+    """What is wanted, whoever it is for."""
+
+    n: int = 10
+    strategy: str | None = None
+    near: str | None = None  # the key of the item on the page
+    personal: bool = True  # if not, the list is of items similar to `near`
+    within: Any = None
+    filters: Mapping[str, Any] = field(default_factory=dict)
+    medium: Medium = "pages"
+    lead: Sequence[str] = ()  # keys that come first, as if pinned
+
+    def __post_init__(self) -> None:
+        valid_length(self.n)
+
+    @property
+    def narrows(self) -> bool:
+        return self.within is not None or bool(self.filters)
+
+
+def valid_length(n: object) -> int:
+    if not isinstance(n, Integral) or isinstance(n, bool) or int(n) < 1:
+        raise ValidationError(f"n must be a whole number of at least 1, not {n!r:.40}.", code="n")
+    return int(n)
+
+
+def item_keys(recommender: Recommender, items: Any) -> list[str]:
+    """The keys of an item or a primary key, or of a queryset, list or earlier recommendations of them."""
+    if isinstance(items, Manager):
+        items = items.all()
+    if isinstance(items, QuerySet) and not shares_rows(items.model, recommender.model):
+        return []
+    several = isinstance(items, Iterable) and not isinstance(items, str | bytes)
+    found = [each.item if isinstance(each, Recommendation) else each for each in (items if several else [items])]
+    return [
+        recommender.key(each) if isinstance(each, Model) else parse_key(each, recommender.model)
+        for each in found
+        if each is not None and each != "" and (not isinstance(each, Model) or shares_rows(each, recommender.model))
+    ]
+
+
+def serve(recommender: Recommender, reader: Reader, ask: Ask, exclude: Any = ()) -> list[Recommendation]:
+    """One reader's list."""
+    if unknown := ask.filters.keys() - set(recommender.filter_fields):
+        raise ValidationError(f"{min(unknown)!r} is not among the filter_fields of {recommender.label}.", code="filter")
+    strategy = strategy_for(recommender, reader, ask.strategy)
+    visible, candidates = querysets(recommender, recommender.get_queryset().all(), reader)
+    shelf = Shelf(visible, narrowed(candidates, ask.within, ask.filters))
+    [found] = serve_group(recommender, [reader.identity], [item_keys(recommender, exclude)], ask, strategy, shelf)
+    return found
+
+
+def serve_group(
+    recommender: Recommender,
+    identities: Sequence[Identity | None],
+    excluded: Sequence[Sequence[str]],
+    ask: Ask,
+    strategy: str,
+    shelf: Shelf,
+) -> list[list[Recommendation]]:
+    """The lists of different readers who have the same strategy and the same shelf."""
+    stage = current_stage(recommender)
+    if ask.near is not None or ask.lead:
+        stage = knowing(stage, [*ask.lead, *([] if ask.near is None else [ask.near])])
+    excluded = [[*keys, *_never_offered(recommender, who, ask)] for keys, who in zip(excluded, identities, strict=True)]
+    limit = stage.attempt(strategy, lambda name: stage.lineup.scorer(name).history_limit)
+    past = Past.read(recommender, identities if ask.personal else [None] * len(identities), limit)
+    audience, lists = _select(stage, past, excluded, ask, strategy, shelf)
+    if not past.is_whole and not _is_sound(audience, lists[0], ask.n):
+        audience, lists = _select(audience.stage, Past.read(recommender, identities), excluded, ask, strategy, shelf)
+    return explain(lists, audience, shelf, strategy, ask.near)
+
+
+def _never_offered(recommender: Recommender, identity: Identity | None, ask: Ask) -> list[str]:
+    keys = [] if ask.near is None else [ask.near]
+    if identity and not identity.is_visitor and shares_rows(recommender.model, get_user_model()):
+        keys.append(identity.key)
+    return keys
+
+
+def _select(
+    stage: Stage, past: Past, excluded: Sequence[Sequence[str]], ask: Ask, strategy: str, shelf: Shelf
+) -> tuple[Audience, list[list[Pick]]]:
+    audience = Audience(stage, past, excluded)
+    if audience.has_strangers and not stage.is_crowded:
+        wider = knowing(stage, stage.strangers(past.item_keys)[:NEWEST_ITEMS])
+        audience = audience if wider is stage else Audience(wider, past, excluded)
+    lists = _choose(audience, ask, strategy, shelf)
+    # The database may know eligible items that the stage does not, such as ones that another process just published.
+    while shelf.all_keys and (strangers := audience.stage.strangers(shelf.all_keys)):
+        if audience.stage.is_crowded and all(len(picks) == ask.n for picks in lists):
+            break
+        audience = Audience(knowing(audience.stage, strangers[-max(ask.n, NEWEST_ITEMS) :]), past, excluded)
+        lists = _choose(audience, ask, strategy, shelf)
+    return audience, lists
+
+
+def _choose(audience: Audience, ask: Ask, strategy: str, shelf: Shelf) -> list[list[Pick]]:
+    stage, lineup = audience.stage, audience.stage.lineup
+    near = None if ask.near is None else int(stage.index.rows([ask.near])[0])
+    near = None if near == -1 else near
+
+    def rank(positions: Ints | None, width: int, among: Ints | None) -> Ranking:
+        histories = audience.histories if positions is None else audience.histories.take(positions)
+        width = min(width, lineup.scene.n_items if among is None else len(among))
+        if not width:
+            return Ranking.blank(len(histories), 0)
+        if ask.personal or near is None:
+            return stage.attempt(strategy, lambda name: lineup.recommend(name, histories, width, among, near))
+        return stage.attempt(strategy, lambda name: lineup.similar(name, near, width, among, histories.barred[0]))
+
+    selection = Selection(rank, stage.index, shelf, stage.steering.in_force(ask.medium), ask.lead)
+    return selection.choose(len(audience.histories), int(ask.n), expect_few=ask.narrows)
+
+
+def _is_sound(audience: Audience, picks: Sequence[Pick], n: int) -> bool:
+    """Whether a list made from the latest part of a long history is full, and holds nothing from the older part."""
+    stage, [identity] = audience.stage, audience.past.identities
+    assert identity is not None
+    keys = [key for keys in stage.index.members(candidate[0] for _, candidate in picks).values() for key in keys]
+    return len(picks) == n and not events.has_any(stage.recommender.label, identity, keys)

@@ -1,0 +1,112 @@
+"""From a strategy's ranking to items that the database allows, with the editors' rules applied."""
+
+from collections.abc import Callable, Sequence
+from itertools import chain
+
+import numpy as np
+
+from recommender.core.arrays import Ints
+from recommender.core.codes import Why
+from recommender.core.scoring import Ranking
+from recommender.models import Rule
+from recommender.serving.index import ItemIndex
+from recommender.serving.rules import Steer
+from recommender.serving.shelf import Shelf
+
+# An item's row, its score, why it is listed, and the row behind that reason.
+Candidate = tuple[int, float, int, int]
+Pick = tuple[str, Candidate]
+# Takes the readers' positions (None for all), a length, and the rows to choose among.
+Ranker = Callable[[Ints | None, int, Ints | None], Ranking]
+
+# Candidates beyond the list's length, for the few items that were unpublished since the stage was gathered.
+SPARE = 2
+# A short list looks further down the ranking, and at a longer list of eligible keys, by this factor each time.
+WIDENING = 8
+FEW_KEYS = 1000
+LAST_WIDENING = 3
+PINNED_CANDIDATES = 30
+
+
+class Selection:
+    def __init__(
+        self, rank: Ranker, index: ItemIndex, shelf: Shelf, steers: Sequence[Steer], lead: Sequence[str] = ()
+    ) -> None:
+        self.rank, self.index, self.shelf = rank, index, shelf
+        by_action = {action: [steer for steer in steers if steer.rule.action == action] for action in Rule.Action}
+        self.boosts = by_action[Rule.Action.BOOST]
+        self.blocks = by_action[Rule.Action.BLOCK]
+        self.pins = [index.known_rows([key]) for key in lead] + [steer.rows for steer in by_action[Rule.Action.PIN]]
+
+    def choose(self, n_readers: int, n: int, expect_few: bool) -> list[list[Pick]]:
+        """Up to `n` picks for each reader. `expect_few` says that the caller narrowed the eligible items."""
+        lists: list[list[Pick]] = [[] for _ in range(n_readers)]
+        short: list[int] = list(range(n_readers))
+        for widening in range(LAST_WIDENING + 1):
+            if self.shelf.all_keys is None and (widening or expect_few):
+                self.shelf.read_all_keys(None if widening == LAST_WIDENING else FEW_KEYS * WIDENING**widening)
+            among = self._eligible_rows()
+            width = (n + SPARE) * WIDENING**widening if among is None else n
+            positions = None if len(short) == n_readers else np.array(short)
+            for position, picks in zip(short, self._round(positions, n, width, among), strict=True):
+                lists[position] = picks
+            short = [position for position in short if len(lists[position]) < n]
+            if not short or among is not None:
+                break
+        return lists
+
+    def _eligible_rows(self) -> Ints | None:
+        if self.shelf.all_keys is None:
+            return None
+        rows = self.index.known_rows(self.shelf.all_keys)
+        return np.setdiff1d(rows, np.concatenate([steer.rows for steer in self.blocks])) if self.blocks else rows
+
+    def _round(self, positions: Ints | None, n: int, width: int, among: Ints | None) -> list[list[Pick]]:
+        reach = max((steer.rule.strength for steer in self.boosts), default=1)
+        offers = _candidates(self.rank(positions, width * reach, among))
+        if self.boosts:
+            offers = [self._boosted(offer)[:width] for offer in offers]
+        pin_rows = self.pins if among is None else [np.intersect1d(rows, among) for rows in self.pins]
+        pinned = [
+            _candidates(self.rank(positions, min(len(rows), PINNED_CANDIDATES), rows)) for rows in pin_rows if len(rows)
+        ]
+        everything = list(chain(*offers, *chain(*pinned)))
+        rows, causes = {candidate[0] for candidate in everything}, {candidate[3] for candidate in everything}
+        members = self.index.members(rows | causes)
+        self.shelf.check(
+            (key for row in rows for key in members[row]), (key for row in causes if row >= 0 for key in members[row])
+        )
+        for steer in self.blocks:
+            rows -= steer.row_set
+        listable = self.shelf.listable
+        keys = {row: key for row in rows for key in reversed(members[row]) if key in listable}
+        lists = [[(keys[each[0]], each) for each in offer if each[0] in keys][:n] for offer in offers]
+        if pinned or self.boosts:
+            return [_steered(picks, [pins[at] for pins in pinned], keys)[:n] for at, picks in enumerate(lists)]
+        return lists
+
+    def _boosted(self, offer: list[Candidate]) -> list[Candidate]:
+        def place(numbered: tuple[int, Candidate]) -> tuple[float, int]:
+            strength = max((each.rule.strength for each in self.boosts if numbered[1][0] in each.row_set), default=1)
+            return -(-numbered[0] // strength), -strength
+
+        return [candidate for _, candidate in sorted(enumerate(offer, 1), key=place)]
+
+
+def _candidates(ranking: Ranking) -> list[list[Candidate]]:
+    lengths = np.count_nonzero(ranking.item >= 0, axis=1).tolist()
+    columns = ranking.item.tolist(), ranking.score.tolist(), ranking.why.tolist(), ranking.because.tolist()
+    return [list(zip(*row, strict=True))[:length] for length, *row in zip(lengths, *columns, strict=True)]
+
+
+def _steered(picks: list[Pick], pins: list[list[Candidate]], keys: dict[int, str]) -> list[Pick]:
+    """Lead with the best eligible item of each pin, and keep the scores falling."""
+    leaders: dict[int, Candidate] = {}
+    for offer in pins:
+        for row, score, _, _ in offer:
+            if row in keys and row not in leaders:
+                leaders[row] = (row, score, Why.PINNED, -1)
+                break
+    ordered = [*leaders.values(), *(candidate for _, candidate in picks if candidate[0] not in leaders)]
+    scores = sorted((candidate[1] for candidate in ordered), reverse=True)
+    return [(keys[row], (row, score, why, cause)) for (row, _, why, cause), score in zip(ordered, scores, strict=True)]

@@ -1,0 +1,47 @@
+"""Which strategy serves a reader."""
+
+import hashlib
+import random
+from collections.abc import Mapping
+
+from django.core.exceptions import ValidationError
+
+from recommender.registry import Reader, Recommender
+from recommender.registry.reader import Identity
+
+
+def named_strategy(recommender: Recommender, name: object) -> str:
+    """The strategy that was asked for, or the default."""
+    if name is None:
+        return next(iter(recommender.strategies))
+    if not isinstance(name, str) or name not in recommender.all_strategies():
+        known = ", ".join(recommender.all_strategies())
+        raise ValidationError(f"There is no strategy {name!r:.80}. Choose from: {known}.", code="strategy")
+    return name
+
+
+def strategy_for(recommender: Recommender, reader: Reader, name: object = None) -> str:
+    """The strategy that was asked for, or else the reader's arm of the live comparison."""
+    if name is not None or not recommender.traffic:
+        return named_strategy(recommender, name)
+    if identity := reader.identity:
+        return arm_at(recommender.traffic, stable_share(identity, recommender.label))
+    if reader.request is None:
+        return named_strategy(recommender, None)
+    # Every list of one page view falls in the same arm.
+    return arm_at(recommender.traffic, vars(reader.request).setdefault("_recommender_share", random.random()))
+
+
+def stable_share(identity: Identity, purpose: str) -> float:
+    """A number from 0 to 1 that is always the same for a reader, and unrelated between purposes."""
+    digest = hashlib.blake2b(f"{purpose}\0{identity.is_visitor:d}{identity.key}".encode(), digest_size=6).digest()
+    return int.from_bytes(digest) / 2**48
+
+
+def arm_at(traffic: Mapping[str, float], share: float) -> str:
+    left = share * float(sum(traffic.values()))
+    for name, size in traffic.items():
+        left -= float(size)
+        if left < 0:
+            return name
+    return next(iter(traffic))

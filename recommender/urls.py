@@ -1,0 +1,4 @@
+from django.urls import URLPattern, URLResolver
+
+app_name = "recommender"
+urlpatterns: list[URLPattern | URLResolver] = []
