@@ -46,6 +46,7 @@ def test_different_words_stay_apart(one, other):
         ("en", "The cat isn't on [my mat](https://example.com/rug)", "cat mat"),
         ("en fr", "The car is in the garage", "car garage"),
         ("en fr", "Il reste dans le garage car il pleut", "reste garage pleut"),
+        ("en de", "It is in the box that we had. Es ist die Kiste, und wir hatten sie", "box Kiste"),
         ("en", "我们研究神经网络的历史", "研究 神经 网络 历史"),
         ("en", "東京の天気とニューラルネットワークとPython", "東京 天気 ニューラルネットワーク Python"),
         ("en", "ฟุตบอลและอาหารของญี่ปุ่น", "ฟุตบอล อาหาร ญี่ปุ่น"),
@@ -68,6 +69,7 @@ def test_a_tag_matches_its_other_spellings_and_its_words_match_text():
     tagged = set(analyse(tags=("neural-networks",)).terms)
     assert tagged == set(analyse(tags=("Neural Network",)).terms)
     assert tagged > set(analyse("neural network").terms)
+    assert analyse(tags=("History of Rome",)).words == ("History of Rome", "History", "Rome")
 
 
 def test_a_long_text_does_not_crowd_out_its_tags():

@@ -18,13 +18,14 @@ from recommender.core.data import Document
 from recommender.core.text.markup import plain_text
 
 # Stored analyses are reused only under the same version, so raise it with any change to what `analyse` returns.
-VERSION = 2, Stemmer.version()
+VERSION = 3, Stemmer.version()
 
 MAX_TERMS = 128  # the most frequent terms of a document's text
 MAX_WORD = 60  # characters; anything longer is not a word
 MAX_TAGS = 100
 MAX_COUNT = 255
 TITLE_COUNT = 2  # a word of the first field counts as this many of the others
+SECOND_LANGUAGE = 5  # so many stop words of another language show that a document is partly in it
 WORDS_PER_TAG = 100  # a tag counts once more for each so many words, or a long text would drown it
 
 SCRIPTS = {
@@ -112,17 +113,19 @@ class Analyser:
         kept = dict(Counter(totals).most_common(MAX_TERMS))
         tag_count = 1 + sum(totals.values()) // WORDS_PER_TAG
         for tag in sorted(set(document.tags))[:MAX_TAGS]:
-            for term, word, lowered in self._tag_tokens(tag[: 2 * MAX_WORD]):
-                if lowered not in stop_words:
-                    words.setdefault(term, word)
-                    kept[term] = kept.get(term, 0) + tag_count
+            for term, word, _ in self._tag_tokens(tag[: 2 * MAX_WORD]):
+                words.setdefault(term, word)
+                kept[term] = kept.get(term, 0) + tag_count
         return Analysis(
             tuple(kept), tuple(map(words.__getitem__, kept)), tuple(min(n, MAX_COUNT) for n in kept.values())
         )
 
     def _stop_words(self, words: set[str]) -> frozenset[str]:
-        """The list that fits the document best, since "car" and "war" are stop words only in French and German."""
-        return max(self._stop_lists, key=lambda stop_list: len(words & stop_list), default=frozenset())
+        """Those of the document's own language, since "car" and "war" are stop words only in French and German."""
+        present = [stop_list & words for stop_list in self._stop_lists]
+        best = max(present, key=len, default=frozenset())
+        # A story holds its translations too.
+        return best.union(*(other for other in present if len(other - best) >= SECOND_LANGUAGE))
 
     def _new_tag_tokens(self, tag: str) -> tuple[Token, ...]:
         """A tag's words, which match text too, and the whole of it, which matches only the same tag."""
@@ -130,7 +133,9 @@ class Analyser:
         if not tag:
             return ()
         whole = " ".join(self._stem(run[0]) for run in RUN.finditer(tag)) or tag
-        return Token(_term_of(f"#{whole}"), tag, ""), *self._tokens(tag)
+        tokens = self._tokens(tag)
+        stop_words = self._stop_words({token.lowered for token in tokens})
+        return Token(_term_of(f"#{whole}"), tag, ""), *(token for token in tokens if token.lowered not in stop_words)
 
     def _tokens(self, text: str) -> tuple[Token, ...]:
         runs = RUN.finditer(ADDRESS.sub(" ", text))
