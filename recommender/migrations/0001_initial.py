@@ -227,6 +227,40 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="Tally",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("label", models.CharField(max_length=150)),
+                ("day", models.DateField()),
+                (
+                    "audience",
+                    models.CharField(
+                        choices=[
+                            ("readers", "Pages: known readers"),
+                            ("visitors", "Pages: visitors with no session"),
+                            ("subscribers", "Letters"),
+                        ],
+                        max_length=11,
+                    ),
+                ),
+                ("split", models.CharField(blank=True, max_length=8)),
+                ("placement", recommender.models.base.KeyField(max_length=100)),
+                ("strategy", recommender.models.base.KeyField(max_length=100)),
+                ("bucket", models.PositiveSmallIntegerField()),
+                ("shown", models.BigIntegerField(default=0)),
+                ("clicks", models.BigIntegerField(default=0)),
+            ],
+            options={
+                "default_permissions": (),
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("label", "day", "audience", "split", "placement", "strategy", "bucket"),
+                        name="recommender_tally",
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="BuildChunk",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),

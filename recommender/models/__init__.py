@@ -1,6 +1,7 @@
 from recommender.models.builds import Build, BuildChunk, Catalogue, Lease
 from recommender.models.feedback import AnonymousReads, Feedback, Like, Rating, Read
 from recommender.models.keys import ItemKey, ReaderKey
+from recommender.models.measuring import Tally
 from recommender.models.rules import Rule
 
 __all__ = [
@@ -16,4 +17,5 @@ __all__ = [
     "Read",
     "ReaderKey",
     "Rule",
+    "Tally",
 ]
