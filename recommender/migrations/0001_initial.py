@@ -147,6 +147,62 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Evaluation",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("label", models.CharField(db_index=True, max_length=150)),
+                ("started", models.DateTimeField()),
+                ("seconds", models.FloatField(default=0)),
+                ("error", models.TextField(blank=True)),
+                ("report_json", models.TextField(blank=True)),
+                ("portrait", models.JSONField(default=dict)),
+                (
+                    "build",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="recommender.build",
+                    ),
+                ),
+            ],
+            options={
+                "permissions": [
+                    ("view_dashboard", "Can view the dashboard and the inspector"),
+                    ("run_jobs", "Can rebuild, evaluate and roll back"),
+                    ("view_reader_history", "Can view and export a reader's history"),
+                    ("erase_reader", "Can erase a reader's history"),
+                ],
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="Dashboard",
+            fields=[],
+            options={
+                "verbose_name": "dashboard",
+                "verbose_name_plural": "dashboard",
+                "proxy": True,
+                "default_permissions": (),
+                "indexes": [],
+                "constraints": [],
+            },
+            bases=("recommender.evaluation",),
+        ),
+        migrations.CreateModel(
+            name="Inspector",
+            fields=[],
+            options={
+                "verbose_name": "inspector",
+                "verbose_name_plural": "inspector",
+                "proxy": True,
+                "default_permissions": (),
+                "indexes": [],
+                "constraints": [],
+            },
+            bases=("recommender.evaluation",),
+        ),
+        migrations.CreateModel(
             name="Like",
             fields=[],
             options={

@@ -1,4 +1,5 @@
 from recommender.models.builds import Build, BuildChunk, Catalogue, Lease
+from recommender.models.evaluations import Dashboard, Evaluation, Inspector
 from recommender.models.feedback import AnonymousReads, Feedback, Like, Rating, Read
 from recommender.models.keys import ItemKey, ReaderKey
 from recommender.models.measuring import Tally
@@ -9,7 +10,10 @@ __all__ = [
     "Build",
     "BuildChunk",
     "Catalogue",
+    "Dashboard",
+    "Evaluation",
     "Feedback",
+    "Inspector",
     "ItemKey",
     "Lease",
     "Like",
