@@ -2,7 +2,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from numbers import Integral, Real
-from sys import float_info
 from typing import TYPE_CHECKING, Any, get_args
 
 from recommender.core.knn import settings
@@ -13,6 +12,7 @@ if TYPE_CHECKING:
     from recommender.core.data import Dataset, Scene
     from recommender.core.scoring import Scorer
 
+LARGEST = 10**9  # of any number among the settings
 CHOICES = {
     "similarity": get_args(settings.Similarity),
     "normalize": get_args(settings.Normalize),
@@ -24,7 +24,8 @@ CHOICES = {
 
 
 def _is_number(value: Any, kind: type = Real) -> bool:
-    return isinstance(value, kind) and not isinstance(value, bool) and bool(-float_info.max <= value <= float_info.max)
+    typed = isinstance(value, kind) and not isinstance(value, bool)
+    return typed and bool(abs(value) <= LARGEST)
 
 
 @dataclass(frozen=True)
@@ -32,11 +33,13 @@ class Neighbours(settings.Settings, Strategy):
     """The settings of both neighbour models, checked."""
 
     def __post_init__(self) -> None:
-        self.require("k", _is_number(self.k, Integral) and 1 <= self.k < 2**31, "a whole number from 1 to 2**31 - 1")
+        self.require("k", _is_number(self.k, Integral) and self.k >= 1, "a whole number from 1 to 10**9")
         for setting, choices in CHOICES.items():
             self.require(setting, getattr(self, setting) in choices, f"one of {', '.join(map(repr, choices))}")
-        self.require("min_rating", self.min_rating is None or _is_number(self.min_rating), "a number or None")
-        self.require("shrink", _is_number(self.shrink) and self.shrink >= 0, "a number of at least 0")
+        self.require(
+            "min_rating", self.min_rating is None or _is_number(self.min_rating), "None or a number within ±10**9"
+        )
+        self.require("shrink", _is_number(self.shrink) and self.shrink >= 0, "a number from 0 to 10**9")
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,8 @@ def similarity(a, b, settings):
     if settings.similarity == "pearson":
         x, y = x - x.mean(), y - y.mean()
     if settings.similarity == "jaccard":
-        value = np.logical_and(x, y).sum() / max(np.logical_or(x, y).sum(), 1)
+        shared = np.logical_and(x, y).sum()
+        value = shared / max(np.logical_or(x, y).sum(), 1)
     else:
         size = np.linalg.norm(x), np.linalg.norm(y)
         value = x @ y / size[0] / size[1] if min(size) > 1e-9 else 0.0

@@ -160,3 +160,12 @@ def test_serving_and_an_empty_fit_need_only_numpy(tmp_path):
     np.savez(tmp_path / "stack", **fit_stack(dataset(RATINGS)))
     script = SERVING.format(table=RATINGS)
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True).strip() == "[]"
+
+
+@BOTH
+def test_of_two_ratings_of_one_story_the_later_counts(model):
+    scorer = trained(model(k=1), dataset(RATINGS))
+    twice = Histories.of(Log.of(0, [0, 0, 2], Kind.RATING, [1, 5, 2], [1, 2, 3]), np.array([-1]))
+    once = Histories.of(twice.events[1:], twice.readers)
+    items = np.arange(5).repeat(50)
+    assert_allclose(scorer.predict(twice, 0 * items, items), scorer.predict(once, 0 * items, items))

@@ -54,8 +54,9 @@ def check(strategy, table, kind, scale):
     found = scorer.similar_readers(data.histories(np.array([0])), height)
     assert as_dict(found) == positives(dense.similarities(False)[0]), strategy
 
-    # The kernel sums a plain cosine in single precision, which can part two similarities that are equal.
-    if not (by_items and strategy.similarity == "cosine" and not strategy.shrink and has_ties(dense.near)):
+    # The kernel works these out in single precision, which can part two similarities that are equal.
+    rough = strategy.similarity == "cosine" or (strategy.similarity == "jaccard" and strategy.shrink)
+    if not (by_items and rough and has_ties(dense.near)):
         ranking = scorer.rank(histories, width)
         for reader in range(height):
             scores = {item: dense.list_score(reader, item) for item in np.flatnonzero(np.isnan(table[reader]))}

@@ -1,10 +1,13 @@
 """`Poll.ask` for many questions at once, compiled. Importing this module imports numba."""
 
+from pathlib import Path
+from zlib import crc32
+
 import numpy as np
 
 from recommender.core.arrays import Floats, Ints, Ragged
 from recommender.core.kernel.inputs import Array
-from recommender.core.kernel.jit import compiled
+from recommender.core.kernel.jit import Function, compiled
 from recommender.core.knn import measures
 from recommender.core.knn.measures import COSINE, JACCARD
 from recommender.core.knn.table import Table
@@ -13,7 +16,6 @@ from recommender.core.threads import share_out
 
 Rows = tuple[Array, Array, Array]
 
-# numba's cache of `_compare` notices a change to this formula only once this file is saved again.
 from_sums = compiled(measures.from_sums)
 
 
@@ -44,7 +46,13 @@ def _fixed(array: Array, dtype: type[np.generic]) -> Array:
     return fixed
 
 
-@compiled
+def _with_formula(function: Function) -> Function:
+    """Compile a caller of `from_sums`. numba watches only this file, so the cache is named after the other one."""
+    function.__qualname__ += f"_{crc32(Path(measures.__file__).read_bytes()):x}"
+    return compiled(function)
+
+
+@_with_formula
 def _ask(
     first: int,
     step: int,
@@ -89,7 +97,7 @@ def _ask(
             similarities[member] = 0
 
 
-@compiled
+@_with_formula
 def _compare(
     vectors: Rows,
     row: int,

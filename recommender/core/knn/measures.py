@@ -27,7 +27,8 @@ def from_sums(measure: int, shrink: float, n: Any, x: Any, y: Any, xx: Any, yy: 
         size = np.sqrt(np.abs((n * xx - x * x) * (n * yy - y * y)))
     similarity = xy / (size + (size == 0))
     if shrink:
-        similarity = similarity * n / (np.maximum(n, 1) + shrink)
+        shared = xy if measure == JACCARD else n
+        similarity = similarity * shared / (shared + shrink)
     return similarity * (similarity > FAINTEST)
 
 
@@ -55,12 +56,12 @@ class Crowd:
 
         pearson = self.measure == PEARSON
         n = total() if pearson or self.shrink else 0
-        sums = (total(x), total(y)) if pearson else (0, 0)
+        sum_x, sum_y = (total(x), total(y)) if pearson else (0, 0)
         if self.measure in (COSINE, JACCARD):
-            squares = (vectors.compared[own] ** 2).sum(), self.squares[members]
+            xx, yy = (vectors.compared[own] ** 2).sum(), self.squares[members]
         else:
-            squares = total(x * x), total(y * y)
-        similarities = from_sums(self.measure, self.shrink, n, *sums, *squares, total(x * y))
+            xx, yy = total(x * x), total(y * y)
+        similarities = from_sums(self.measure, self.shrink, n, sum_x, sum_y, xx, yy, total(x * y))
         found = np.flatnonzero((similarities > 0) & (members != itself))
         return members[found], similarities[found].astype(np.float32)
 

@@ -72,7 +72,7 @@ class Model:
         self.items = Crowd(self.by_reader, arrays["item_squares"], MEASURES[settings.similarity], settings.shrink)
 
     def live(self, histories: Histories) -> Live:
-        log = of_kind(histories.events, self.kind)
+        log = of_kind(histories.events, self.kind).settled()
         log = log[log.pairs().argsort(kind="stable")]
         habits = Habits.of(self.settings.normalize, self.habits, log, len(histories))
         return Live(log, _tabulate(log, habits, self.settings), habits, histories.readers)

@@ -22,7 +22,9 @@ def similar_peers(arrays: Arrays, scene: Scene, history: Histories, n: int, amon
     if not arrays:
         return Ranking.blank(1, 0)
     crowd = Crowd(Table.load(arrays), arrays["squares"])
-    return closest_readers(*crowd.like(_opinions(history.events, scene.scale, 1), 0, history.readers[0]), n, among)
+    return closest_readers(
+        *crowd.like(_opinions(history.events.settled(), scene.scale, 1), 0, history.readers[0]), n, among
+    )
 
 
 def closest_readers(readers: Ints, similarities: Floats, n: int, among: Ints | None) -> Ranking:

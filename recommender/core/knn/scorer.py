@@ -127,4 +127,5 @@ class NeighbourScorer(Scorer, ABC):
 def _related_scores(related: Ints, similarities: Floats, items: Ints, scores: Floats) -> Floats:
     """Each related item's similarity, up to doubled by its standing in the reader's own list."""
     standing = np.append(np.sort(scores).searchsorted(scores, side="right") / max(len(scores), 1), 0)
-    return np.round(similarities * (1 + standing[locate(items, related)]), DECIMALS)
+    raised: Floats = similarities * (1 + standing[locate(items, related)])
+    return raised.round(DECIMALS)

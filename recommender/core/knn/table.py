@@ -70,7 +70,7 @@ class Table:
         lengths = np.diff(self.starts)
         if self.plain:
             return lengths.astype(np.float64)
-        return np.bincount(np.arange(self.height).repeat(lengths), self.compared**2, self.height)
+        return np.bincount(np.arange(self.height).repeat(lengths), self.compared**2, self.height).astype(np.float64)
 
     def matrix(self, values: Floats | Mask, width: int) -> "csr_array[Any]":
         from scipy import sparse

@@ -27,7 +27,9 @@ def of_kind(log: Log, kind: int) -> Log:
 def means(groups: Ints, values: Floats, size: int, empty: float = 0, damping: float = 0) -> Floats:
     """Each group's mean, as if it also had `damping` zeros. A group with no values has the mean `empty`."""
     counts = np.bincount(groups, minlength=size)
-    return np.divide(np.bincount(groups, values, size), counts + damping, np.full(size, float(empty)), where=counts > 0)
+    found = np.full(size, float(empty))
+    np.divide(np.bincount(groups, values, size), counts + damping, found, where=counts > 0)
+    return found
 
 
 def of_items(values: Floats, items: Ints, missing: float = 0) -> Floats:

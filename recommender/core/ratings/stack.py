@@ -17,8 +17,8 @@ from recommender.core.ratings.factors import predict_factors
 NEIGHBOURS = Settings(k=40, similarity="corated_cosine", normalize="baseline", shrink=100)
 # Added to the neighbours' weight, so that a few faint ones correct little.
 DOUBT = 0.3
-# The weights of the factors, the items and the readers, until ratings show better; and how many ratings they count as.
-USUAL_WEIGHTS, USUAL_STRENGTH = np.array([0.6, 0.3, 0.3]), 30
+# The weights of the factors, the items and the readers, until ratings show better; and how far off they may be.
+USUAL_WEIGHTS, LEEWAY = np.array([0.6, 0.3, 0.3]), 0.25
 HELD_SHARE, MOST_HELD = 0.1, 10_000
 # The trial fit, which takes most of the rounds, runs on a sample of readers with about this many ratings.
 LARGEST_TRIAL = 400_000
@@ -90,6 +90,6 @@ def _fit_weights(parts: Parts, everyone: Histories, held: Log) -> Floats:
     readers, positions = np.unique(held.reader, return_inverse=True)
     baseline, x = parts.predict(everyone.take(readers), positions, held.item)
     missed = held.value - baseline - x @ USUAL_WEIGHTS
-    pull = USUAL_STRENGTH * (x * x).mean()
+    pull = (missed * missed).mean() / LEEWAY**2
     weights: Floats = USUAL_WEIGHTS + np.linalg.lstsq(x.T @ x + pull * np.eye(x.shape[1]), missed @ x)[0]
     return weights
