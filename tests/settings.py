@@ -1,5 +1,6 @@
 """The test site. TEST_DATABASE chooses sqlite (the default), postgresql or mariadb, on this machine."""
 
+import json
 import os
 import tempfile
 from pathlib import Path
@@ -69,3 +70,6 @@ PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 ROOT_URLCONF = "tests.site.urls"
 STATIC_URL = "/static/"
 TIME_ZONE = "UTC"
+
+# A process that a test starts is handed the test's database, and any other settings.
+globals().update(json.loads(os.environ.get("TEST_SETTINGS", "{}")))
