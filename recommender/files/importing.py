@@ -85,7 +85,9 @@ def import_file(
     if rejects:
         _write_rejects(rejects, form, problems)
     if not len(log) and (unknown or problems.by_line):
-        raise BadFile(path, "none of its rows can be stored." + f" The reasons are in {rejects}." * bool(rejects) + named)
+        raise BadFile(
+            path, "none of its rows can be stored." + f" The reasons are in {rejects}." * bool(rejects) + named
+        )
     n_rows, log = len(log), standing(log)
     if not dry_run:
         store(recommender.label, log, rows.users, rows.items, progress)

@@ -84,6 +84,8 @@ def _with_header(lines: Sequence[str], renamed: dict[str, str], roles: Sequence[
             is_title = separator == " " and not _as_wide(lines[number:], len(cells))
             if found["user"] and found["item"] and not is_title:
                 names = [cell.strip() for cell in next(split([line], separator, is_padded=True))]
+                if found.get("id") == [] and not names[0]:  # pandas and R leave their index unnamed
+                    found["id"] = [0]
                 return Layout(separator, number, names, _positions(found, names, renamed), names != cells)
             if (score := 2 * sum(map(bool, found.values())) + (len(cells) > 1)) > closest[0]:
                 closest = score, cells
@@ -118,5 +120,6 @@ def _without_header(lines: Sequence[str], names: list[str], roles: Sequence[str]
         return sum(width > 1 for width in widths), widths.count(len(names))
 
     separator = max(SEPARATORS, key=fit)
-    is_header = [ROLES.get(plain(cell)) for cell in next(split(lines[:1], separator))] == given
-    return Layout(separator, int(is_header), names, {role: given.index(role) for role in roles if role in given})
+    if {"user", "item"} <= {ROLES.get(plain(cell)) for cell in next(split(lines[:1], separator))}:
+        return _with_header(lines, {}, roles)  # the names were meant for the command's other file
+    return Layout(separator, 0, names, {role: given.index(role) for role in roles if role in given})

@@ -33,7 +33,9 @@ def blocks_of_lines(path: str | Path, encoding: str, progress: bool = False) -> 
                 done = 0
                 while block := text.read(BLOCK) + text.readline(MAX_LINE + 1):
                     if unpacked is not raw and unpacked.tell() > max(FREE_EXPANSION, MAX_EXPANSION * raw.tell()):
-                        raise BadFile(path, f"it expands over {MAX_EXPANSION} times. If that is right, unpack it first.")
+                        raise BadFile(
+                            path, f"it expands over {MAX_EXPANSION} times. If that is right, unpack it first."
+                        )
                     lines = io.StringIO(block if done else block.removeprefix("\ufeff"), newline="").readlines()
                     if reason := _fault(block, lines, done + 1, encoding):
                         raise BadFile(path, reason)

@@ -26,7 +26,8 @@ def free_key(cell: str) -> str:
     return whole[1] if (whole := _WHOLE.fullmatch(cell)) else cell
 
 
-def key_parser(model: type[Model] | None) -> Callable[[str], str]:
+def key_parser(model: type[Model] | None, lenient: bool = False) -> Callable[[str], str]:
+    """If `lenient`, a key that the model could not have becomes the empty one."""
     if model is None:
         return free_key
     is_integer = has_integer_keys(model)
@@ -35,6 +36,8 @@ def key_parser(model: type[Model] | None) -> Callable[[str], str]:
         try:
             return parse_key(free_key(cell) if is_integer else cell, model)
         except ValidationError as error:
+            if lenient:
+                return ""
             raise ValueError(f"is not a valid key for {model._meta.label}.") from error
 
     return parse
@@ -43,8 +46,8 @@ def key_parser(model: type[Model] | None) -> Callable[[str], str]:
 class Numbering(dict[str, int]):
     """Numbers one column's keys from 0, as they first appear. A cell that is no key gets a negative number."""
 
-    def __init__(self, column: str, model: type[Model] | None, problems: Problems) -> None:
-        self.column, self.parse, self.problems = column, key_parser(model), problems
+    def __init__(self, column: str, parse: Callable[[str], str], problems: Problems) -> None:
+        self.column, self.parse, self.problems = column, parse, problems
         self.numbers: dict[str, int] = {}
         self.faults: list[Problem] = []
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
-from pathlib import Path
 
 import numpy as np
 from django.contrib.auth import get_user_model
@@ -15,7 +14,7 @@ from recommender.core.data import Log
 from recommender.feedback.writes import valid_rating
 from recommender.files.format import Format
 from recommender.files.layout import Layout
-from recommender.files.naming import Numbering
+from recommender.files.naming import Numbering, key_parser
 from recommender.files.problems import Problem, Problems
 from recommender.files.table import Chunk, open_table
 from recommender.files.times import Times
@@ -39,11 +38,10 @@ class Rows:
 
 def read_rows(problems: Problems, form: Format, recommender: Recommender | None, progress: bool = False) -> Rows:
     """Reads `problems.path`. With a recommender, keys must suit its models, and ratings its scale."""
-    path: str | Path = problems.path
-    with open_table(path, form, ROLES, progress) as table:
+    with open_table(problems.path, form, ROLES, progress) as table:
         layout = table.layout
-        users = Numbering(layout.name("user"), recommender and get_user_model(), problems)
-        items = Numbering(layout.name("item"), recommender and recommender.model, problems)
+        users = Numbering(layout.name("user"), key_parser(recommender and get_user_model()), problems)
+        items = Numbering(layout.name("item"), key_parser(recommender and recommender.model), problems)
         meanings = Meanings(layout, form.kinds, recommender and partial(valid_rating, recommender))
         times = Times(layout.name("time"), form.dates, problems)
         parts, lines, n_skipped = [Log.empty()], [np.zeros(0, np.int64)], 0

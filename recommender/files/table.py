@@ -74,6 +74,7 @@ class Table:
         width, positions = len(self.layout.names), self.layout.positions
         # Some programs drop a row's last empty cells. But a rating that was cut off must not pass for a like.
         least = 1 + max(positions["user"], positions["item"], positions.get("kind", positions.get("value", 0)))
+        least = least if self.layout.skipped else width  # with no header, only the width shows that the names fit
         kept = {}
         for line, row in zip(lines, rows, strict=True):
             if not "".join(row).strip():

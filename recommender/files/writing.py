@@ -1,16 +1,31 @@
 """Writing a file, whole or not at all."""
 
+import csv
 import gzip
 import io
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
 from recommender.files.problems import BadFile
+
+ROWS_PER_WRITE = 20_000
+
+
+def csv_text(rows: Iterable[Iterable[str]]) -> str:
+    """Lines end in a bare line feed, yet a cell that holds a carriage return is quoted."""
+    text = io.StringIO()
+    # The csv module quotes only the line breaks of its own terminator. No cell holds a NUL.
+    csv.writer(text, lineterminator="\0\r\n").writerows(rows)
+    return text.getvalue().replace("\0\r\n", "\n")
+
+
+def number_text(number: float) -> str:
+    return repr(number + 0.0).removesuffix(".0")
 
 
 @contextmanager
