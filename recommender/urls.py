@@ -1,4 +1,5 @@
-from django.urls import URLPattern, URLResolver
+from django.urls import URLPattern, URLResolver, include, path
 
 app_name = "recommender"
 urlpatterns: list[URLPattern | URLResolver] = []
+urlpatterns += [path("", include("recommender.pages.urls")), path("", include("recommender.rest.urls"))]

@@ -1,0 +1,66 @@
+"""The tags around a widget. The context does not tell of them, but the call stack does, across includes too."""
+
+import copy
+import sys
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from types import CodeType, FrameType
+from typing import Any
+
+from django.core.paginator import Page
+from django.db.models import Model, QuerySet
+from django.template.defaulttags import ForNode
+from django.templatetags.cache import CacheNode
+
+from recommender.registry import Recommender
+from recommender.serving.results import Recommendation
+
+MOST_LOOKED_AHEAD = 2000
+DEEPEST_NESTING = 4
+
+
+def is_in_cached_fragment() -> bool:
+    return any(_frames_running(CacheNode.render.__code__))
+
+
+def enclosing_loops() -> Iterator[Any]:
+    """What each `{% for %}` around the tag runs over, innermost first."""
+    for frame in _frames_running(ForNode.render.__code__):
+        values = frame.f_locals.get("values")
+        # A reversed loop holds an iterator, which must not be used up.
+        yield list(copy.copy(values)) if isinstance(values, Iterator) else values
+
+
+def keys_among(recommender: Recommender, collections: Iterable[Any]) -> Iterator[str]:
+    """The keys of the model's items that these collections already hold. It makes no query."""
+    instances = (instance for each in collections for instance in _instances(each, DEEPEST_NESTING))
+    items = (each for each in instances if isinstance(each, recommender.model) and each.pk is not None)
+    return map(recommender.key, islice(items, MOST_LOOKED_AHEAD))
+
+
+def _instances(value: Any, depth: int) -> Iterator[Model]:
+    # By type(), since isinstance() would wake a lazy object such as the request's user.
+    kind = type(value)
+    inside: Iterable[Any] = ()
+    if issubclass(kind, Model):
+        yield value
+        inside = [*value._state.fields_cache.values(), *getattr(value, "_prefetched_objects_cache", {}).values()]
+    elif issubclass(kind, Recommendation):
+        inside = [value.item]
+    elif issubclass(kind, QuerySet):
+        inside = value._result_cache or ()
+    elif issubclass(kind, Page):
+        inside = [value.object_list]
+    elif issubclass(kind, dict):
+        inside = value.values()
+    elif issubclass(kind, (list, tuple, set, type({}.values()), type({}.items()))):
+        inside = value
+    for each in inside if depth else ():
+        yield from _instances(each, depth - 1)
+
+
+def _frames_running(code: CodeType) -> Iterator[FrameType]:
+    frame: FrameType | None = sys._getframe(1)
+    while frame := frame and frame.f_back:
+        if frame.f_code is code:
+            yield frame

@@ -1,0 +1,135 @@
+"""What a tag does, in Django's templates and in Jinja2: decide whose version to render, and never break the page."""
+
+from collections.abc import Callable, Iterable, MutableMapping
+from dataclasses import dataclass
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest
+from django.template import TemplateDoesNotExist, TemplateSyntaxError
+from django.template.loader import render_to_string
+from django.utils import translation
+from django.utils.safestring import SafeString
+
+from recommender.conf import options
+from recommender.models.base import savepoints
+from recommender.pages import rendering, surroundings
+from recommender.pages.page import Page
+from recommender.pages.widgets import LISTS, Widget
+from recommender.registry import NotRegistered
+from recommender.serving.faults import logger, report_fault
+from recommender.web.guards import MAX_IDS
+
+# A missing variable leaves these out. For `within` or a filter, that would widen the list.
+OPTIONAL = {"n", "near", "exclude", "strategy", "placement", "heading", "template", "deferred"}
+MISTAKES = ValidationError, NotRegistered, TemplateDoesNotExist, TemplateSyntaxError
+CANNOT_DEFER = (
+    "%s cannot be deferred, since the script could not ask for it again. "
+    "Give the tag deferred=False, outside any {%% cache %%} block."
+)
+
+
+@dataclass(slots=True)
+class Place:
+    """Where in a template a tag stands."""
+
+    request: HttpRequest | None
+    #: Lasts while the outermost template renders.
+    memory: MutableMapping[Any, Any]
+    #: Gives the collections that may hold the items of the next tags.
+    collections: Callable[[], Iterable[Any]]
+    #: The page of the widget whose template the tag is in, if any.
+    outer: Page | None = None
+
+    def page(self, is_shared: bool) -> Page:
+        name = Page, is_shared, id(self.request)
+        if name not in self.memory:
+            self.memory[name] = Page.shared(self.request) if is_shared else _personal_page(self.request)
+        page: Page = self.memory[name]
+        return page
+
+
+def run_tag(kind: str, place: Place, subject: Any, given: dict[str, Any], *, as_list: bool = False) -> Any:
+    """The widget's HTML, or with `as_list` its entries. After a fault they are empty."""
+    widget = None
+    try:
+        deferred, within = given.pop("deferred", None), given.pop("within", None) if kind in LISTS else None
+        widget = _widget(kind, subject, given)
+        if kind == "track_read" and getattr(place.request, "is_preview", False):
+            return SafeString()
+        wanted = options().DEFERRED if deferred is None else deferred
+        is_shared = bool(wanted) or place.request is None
+        if surroundings.is_in_cached_fragment() and not (place.outer and place.outer.is_shared):
+            page, defer = place.page(True), True
+        else:
+            page, defer = place.outer or place.page(is_shared), is_shared and not place.outer
+        if defer and (obstacle := _obstacle(widget, within, as_list)):
+            defer = False
+            if wanted or place.request is not None:
+                _say_cannot_defer(widget, obstacle)
+        if as_list:
+            with savepoints():
+                return rendering.entries_of(widget, page, within)
+        if kind in LISTS:
+            return rendering.render_list(widget, page, within, defer=defer)
+        [recommender] = widget.recommenders
+        return rendering.render_item(
+            widget, page, subject, lambda: surroundings.keys_among(recommender, place.collections()), defer=defer
+        )
+    except Exception as error:
+        if settings.DEBUG and isinstance(error, MISTAKES):
+            raise
+        if widget:
+            report_fault(widget.labels[0], f"The {kind} tag was left empty.")
+        else:
+            logger.exception("The %s tag was left empty.", kind)
+        return [] if as_list else SafeString()
+
+
+def assets(nonce: object = None) -> SafeString:
+    try:
+        # A lazy nonce is false until it has been read.
+        return render_to_string("recommender/assets.html", {"nonce": "" if nonce is None else str(nonce)})
+    except Exception:
+        if settings.DEBUG:
+            raise
+        logger.exception("The recommender_assets tag was left empty.")
+        return SafeString()
+
+
+def plain_request(request: object) -> HttpRequest | None:
+    request = getattr(request, "_request", request)
+    return request if isinstance(request, HttpRequest) else None
+
+
+def _widget(kind: str, subject: Any, given: dict[str, Any]) -> Widget:
+    language = translation.get_language() or settings.LANGUAGE_CODE
+    if kind in LISTS:
+        with savepoints():  # `exclude` may be a queryset
+            return Widget.of_list(kind, language, subject, given)
+    if unknown := given.keys() - {"template"}:
+        raise ValidationError(f"{kind} takes no argument {min(unknown)!r}.")
+    return Widget.of_item(kind, language, subject, **given)
+
+
+def _personal_page(request: HttpRequest | None) -> Page:
+    assert request is not None
+    # `cache_page` would store the page before the session middleware makes it vary on the cookie.
+    request._cache_update_cache = False  # type: ignore[attr-defined]
+    page = Page(request, address=request.get_full_path())
+    with savepoints():
+        _ = page.reader("").identity  # reading the session is what adds `Vary: Cookie`
+    return page
+
+
+def _obstacle(widget: Widget, within: object, as_list: bool) -> str | None:
+    if as_list or within is not None:
+        return "A list with `as`" if as_list else "A list with `within`"
+    return f"A list that excludes over {MAX_IDS} items" if widget.excludes_too_many else None
+
+
+def _say_cannot_defer(widget: Widget, obstacle: str) -> None:
+    if settings.DEBUG:
+        raise TemplateSyntaxError(CANNOT_DEFER % obstacle)
+    report_fault(widget.labels[0], f"{CANNOT_DEFER % obstacle} Until then everyone gets the anonymous list.")

@@ -1,0 +1,200 @@
+"""The views behind the widgets' forms and their script."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import wraps
+from typing import Any
+
+from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.db.models import Model
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
+from django.template.loader import render_to_string
+from django.utils import translation
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import csrf_exempt, csrf_protect
+from django.views.decorators.http import require_http_methods, require_POST
+
+from recommender.feedback import limits, writes
+from recommender.keys import by_key
+from recommender.measuring import record_events
+from recommender.pages import access, rendering
+from recommender.pages.page import Page
+from recommender.pages.widgets import LISTS, Widget
+from recommender.registry import Reader, as_reader, get_recommender
+from recommender.serving.faults import report_fault
+from recommender.web import guards
+
+
+class TooFast(Exception):
+    pass
+
+
+STATUSES = {ValidationError: 400, PermissionDenied: 403, Http404: 404, TooFast: 429}
+
+
+def door(view: Callable[[HttpRequest], HttpResponse]) -> Callable[..., HttpResponse]:
+    @wraps(view)
+    def guarded(request: HttpRequest, **_: str) -> HttpResponse:
+        if guards.is_too_large(request):
+            return _refusal(request, f"The body may hold at most {guards.MAX_BODY_BYTES} bytes.", 413)
+        try:
+            return view(request)
+        except tuple(STATUSES) as error:
+            status = next(status for kind, status in STATUSES.items() if isinstance(error, kind))
+            return _refusal(request, " ".join(getattr(error, "messages", [str(error)])), status)
+
+    return guards.non_atomic(never_cache(guarded))
+
+
+@door
+@csrf_exempt  # it changes nothing, and it is where the script gets its token
+@require_POST
+def fill(request: HttpRequest) -> HttpResponse:
+    """The reader's own version of each deferred widget of a page, or null to leave one as it is."""
+    signed = _signed_widgets(guards.read_json(request), "widgets")
+    widgets = {text: x for text in signed if (x := Widget.from_signed(text)) and access.may_see(request, x)}
+    page = Page(request)
+    items = _visible_items(page, [each for each in widgets.values() if each.kind not in LISTS])
+    filled = {text: _filled(widget, page, items) for text, widget in widgets.items()}
+    token = page.csrf_token_for(each for widget in widgets.values() for each in widget.recommenders)
+    return JsonResponse({"widgets": [filled.get(text) for text in signed], "csrf": token})
+
+
+@door
+@csrf_protect
+@require_http_methods(["GET", "POST"])
+def submit(request: HttpRequest) -> HttpResponse:
+    """A widget's form. A GET changes nothing: it leads to a login, or to the widget on a page of its own."""
+    widget = Widget.from_signed((request.POST if request.method == "POST" else request.GET).get("widget"))
+    if widget is None or widget.kind in ("track_read", *(LISTS if request.method == "GET" else ())):
+        raise ValidationError(_("This page is out of date. Please reload it."))
+    with translation.override(widget.language):
+        page = Page(request, address=_return_address(request).partition("#")[0])
+        reader = page.reader(widget.language)
+        label, key = _subject(request, widget)
+        if not guards.may_give_feedback(get_recommender(label), reader):
+            if _is_from_script(request):
+                raise PermissionDenied(_("Log in to like or rate."))
+            return redirect_to_login(_return_address(request))
+        item = guards.visible_item(get_recommender(label), reader, key)
+        if not access.may_change(request, widget, item):
+            raise PermissionDenied(_("You may not like or rate this."))
+        if request.method == "GET":
+            title = get_recommender(label).get_title(item)
+            return _own_page(request, title=title, widget=rendering.render_item(widget, page, item))
+        if not limits.may_write(reader):
+            raise TooFast(_("That was too much at once. Please try again in a minute."))
+        _apply(request, reader, item)
+        if not _is_from_script(request):
+            return HttpResponseRedirect(_return_address(request), status=303)
+        return JsonResponse({"html": None if widget.kind in LISTS else rendering.render_item(widget, page, item)})
+
+
+@door
+@csrf_exempt
+@require_POST
+def report(request: HttpRequest) -> HttpResponse:
+    """The reads, impressions and clicks of a page. Only a report that is tied to a session needs a CSRF token."""
+    body, reader = guards.read_json(request), as_reader(request)
+    widgets = map(Widget.from_signed, _signed_widgets(body, "read"))
+    reads = [widget for widget in widgets if widget and widget.kind == "track_read"]
+
+    def record(request: HttpRequest) -> HttpResponse:
+        if not guards.is_robot(request):
+            record_events(reader, body.get("seen", ()), body.get("clicked", ()))
+            items = _visible_items(Page(request), [each for each in reads if limits.may_write(reader, "reads")])
+            for widget in reads:
+                item = items.get(widget.labels[0], {}).get(widget.item[1]) if widget.item else None
+                if item is not None and access.may_change(request, widget, item):
+                    writes.record_read(reader, item)
+        return HttpResponse(status=204)
+
+    has_session = reader.identity or any(guards.may_give_feedback(each.recommenders[0], reader) for each in reads)
+    return (csrf_protect(record) if has_session else record)(request)
+
+
+def _signed_widgets(body: dict[str, Any], name: str) -> list[str]:
+    signed = body.get(name, [])
+    if not isinstance(signed, list) or len(signed) > guards.MAX_IDS or not all(isinstance(x, str) for x in signed):
+        raise ValidationError(f"{name} must be a list of at most {guards.MAX_IDS} signed widgets.")
+    return signed
+
+
+def _visible_items(page: Page, widgets: Iterable[Widget]) -> dict[str, dict[str, Model]]:
+    """By label and key, with one query for a model."""
+    wanted: dict[tuple[str, str], set[str]] = {}
+    for widget in widgets:
+        assert widget.item is not None
+        wanted.setdefault((widget.item[0], widget.language), set()).add(widget.item[1])
+    found: dict[str, dict[str, Model]] = {}
+    for (label, language), keys in wanted.items():
+        found.setdefault(label, {}).update(by_key(get_recommender(label).visible_to(page.reader(language)), keys))
+    return found
+
+
+def _filled(widget: Widget, page: Page, items: dict[str, dict[str, Model]]) -> str | None:
+    try:
+        with translation.override(widget.language):
+            if widget.kind in LISTS:
+                return rendering.render_list(widget, page)
+            label, key = widget.item or ()
+            if key in items[label]:
+                return rendering.render_item(widget, page, items[label][key], items[label].keys)
+    except Exception:
+        report_fault(widget.labels[0], f"A deferred {widget.kind} tag kept its anonymous version.")
+    return None
+
+
+def _subject(request: HttpRequest, widget: Widget) -> list[str]:
+    """The label and key of the item that the form is about. A list's button names one of its entries."""
+    if widget.kind not in LISTS:
+        return widget.item or []
+    label, _colon, key = request.POST.get("dismiss", request.POST.get("restore", "")).partition(":")
+    if label not in widget.labels:
+        raise ValidationError("dismiss or restore must name an entry of the list, as model:id.")
+    return [label, key]
+
+
+def _apply(request: HttpRequest, reader: Reader, item: Model) -> None:
+    """Each button says what should stand, not what should change, so that sending it twice does no harm."""
+    form = request.POST
+    if "dismiss" in form or "restore" in form:
+        writes.set_like(reader, item, False if "dismiss" in form else None)
+    elif form.get("like") in ("true", "false", ""):
+        writes.set_like(reader, item, {"true": True, "false": False}.get(str(form["like"])))
+    elif form.get("rating") == "":
+        writes.clear_rating(reader, item)
+    elif "rating" in form:
+        rating: object = form["rating"]
+        with suppress(ValueError):
+            rating = float(str(rating))
+        writes.set_rating(reader, item, rating)
+    else:
+        raise ValidationError("The form must hold a like of true or false, or a rating.")
+
+
+def _return_address(request: HttpRequest) -> str:
+    """The page that the form was on, if it is this site's."""
+    for address in (request.POST.get("next"), request.GET.get("next"), request.headers.get("Referer")):
+        is_ours = url_has_allowed_host_and_scheme(address, request.get_host(), request.is_secure())
+        if address and is_ours and address.startswith(("/", "http://", "https://")) and len(address) <= 2000:
+            return address
+    return "/"
+
+
+def _is_from_script(request: HttpRequest) -> bool:
+    return request.headers.get("Accept") == "application/json" or request.content_type == "application/json"
+
+
+def _refusal(request: HttpRequest, message: str, status: int) -> HttpResponse:
+    if _is_from_script(request) or status == 413:
+        return JsonResponse({"detail": message}, status=status)
+    return _own_page(request, status, title=message)
+
+
+def _own_page(request: HttpRequest, status: int = 200, **context: object) -> HttpResponse:
+    context["back"] = _return_address(request)
+    return HttpResponse(render_to_string("recommender/page.html", context, request), status=status)

@@ -1,0 +1,1 @@
+"""What the two web doors, `rest/` and `pages/`, share."""
