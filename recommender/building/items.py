@@ -10,7 +10,7 @@ from django.db.models import Model, QuerySet
 
 from recommender import clock
 from recommender.core.data import Document
-from recommender.keys import by_key, existing, with_keys
+from recommender.keys import batched, by_key, existing, with_keys
 from recommender.registry import Recommender
 
 # Longer text is cut as it is read, so that a chunk of items always fits in memory.
@@ -42,10 +42,20 @@ def items_by_key(recommender: Recommender, keys: Sequence[str], database: str | 
 
 def _items(recommender: Recommender, rows: QuerySet[Any], listed: bool) -> Iterator[Item]:
     date, story = recommender.date_field, recommender.story_field
-    for row in rows.prefetch_related(None).values_list("pk", *filter(None, [date, story])):
+    for row in rows.values_list("pk", *filter(None, [date, story])):
         has_story = story and row[-1] not in (None, "")
         digest = hashlib.blake2b(str(row[-1]).encode(), digest_size=12).hexdigest() if has_story else ""
         yield Item(str(row[0]), clock.to_seconds(row[1]) if date else 0.0, digest, listed)
+
+
+def story_mates(recommender: Recommender, keys: Sequence[str]) -> list[str]:
+    """The keys of every item that shares a story with one of these."""
+    if not (field := recommender.story_field):
+        return []
+    rows = recommender.model._base_manager.order_by()
+    stories = list({story for _, story in _values(rows, keys, field) if story not in (None, "")})
+    mates = (rows.filter(**{f"{field}__in": batch}).values_list("pk", flat=True) for batch in batched(stories))
+    return [str(pk) for found in mates for pk in found]
 
 
 def has_text(recommender: Recommender) -> bool:

@@ -2,13 +2,14 @@
 
 import inspect
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from decimal import Decimal
 from difflib import get_close_matches
 from numbers import Real
 from typing import Any
 
 from django.core import checks
-from django.core.exceptions import FieldError
+from django.core.exceptions import FieldDoesNotExist, FieldError
 from django.db import models
 
 from recommender.checks.hints import suggest
@@ -76,7 +77,12 @@ def _lookup(rows: models.QuerySet[Any], member: str, lookup: object, dated: bool
     try:
         field = rows.query.chain().resolve_ref(str(lookup)).output_field
     except FieldError:
-        hint = suggest(lookup, (each.name for each in rows.model._meta.get_fields()))
+        *path, last = str(lookup).split("__")
+        model = rows.model
+        for name in path:
+            with suppress(FieldDoesNotExist):
+                model = model._meta.get_field(name).related_model or model
+        hint = suggest(last, (each.name for each in model._meta.get_fields()))
         yield "E014", f"{member} names {lookup!r}, which {rows.model._meta.label} does not have.", hint
     else:
         if dated and not isinstance(field, models.DateField):

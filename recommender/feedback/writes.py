@@ -1,6 +1,7 @@
 """One reader's like, rating or read. Each step is a single statement, so that concurrent writes cannot deadlock."""
 
 import math
+from contextlib import suppress
 from decimal import Decimal
 from numbers import Real
 
@@ -53,11 +54,12 @@ def record_read(who: Who, item: Model) -> None:
 def valid_rating(recommender: Recommender, rating: object) -> float:
     """The step of the scale that the rating stands on."""
     (low, high), step = map(float, recommender.rating_scale), float(recommender.rating_step)
-    if isinstance(rating, Real | Decimal) and not isinstance(rating, bool) and abs(rating) < 2**53:  # type: ignore[operator]
-        steps = (float(rating) - low) / step
-        nearest = round(low + round(steps) * step, 9)
-        if math.isclose(steps, round(steps), abs_tol=1e-6) and low <= nearest <= high:
-            return nearest
+    if not isinstance(rating, bool) and isinstance(rating, Real | Decimal):
+        with suppress(OverflowError, ValueError):  # not finite
+            steps = (float(rating) - low) / step
+            nearest = round(low + round(steps) * step, 9)
+            if math.isclose(steps, round(steps), abs_tol=1e-6) and low <= nearest <= high:
+                return nearest
     message = _("A rating is a number from %(low)g to %(high)g in steps of %(step)g, not %(given).40r.")
     raise ValidationError(message % {"low": low, "high": high, "step": step, "given": rating}, code="rating")
 

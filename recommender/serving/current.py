@@ -119,9 +119,9 @@ def current_stage(recommender: Recommender) -> Stage:
 
 def knowing(stage: Stage, keys: Sequence[str]) -> Stage:
     """This stage, or one that also knows these items, which then serves the next lists too."""
-    if not (strangers := stage.strangers(keys)):
+    if not keys:
         return stage
-    wider, keeper = stage.including(strangers), _keepers[stage.recommender.label]
+    wider, keeper = stage.including(keys), _keepers[stage.recommender.label]
     if keeper.stage is stage:
         keeper.stage = wider
     return wider

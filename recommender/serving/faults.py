@@ -16,7 +16,7 @@ logger = logging.getLogger("recommender.serving")
 def report_fault(label: str, message: str) -> None:
     """Add the exception that is being handled, if any. A process reports the same fault once a minute."""
     error = sys.exception()
-    if error and str(error) not in message:
+    if error and not (str(error) and str(error) in message):
         message = f"{message} {type(error).__name__}: {error}"
     if not within(1, 60, "fault", label, message):
         return

@@ -10,15 +10,17 @@ from recommender.core.arrays import Ints
 
 
 class ItemIndex:
-    def __init__(self, directory: Directory, fresh: Iterable[Item]) -> None:
+    def __init__(self, directory: Directory, extras: Sequence[Item]) -> None:
         self.directory = directory
         self.fresh_rows: dict[str, int] = {}
         self.fresh_members: dict[int, list[str]] = {}
         #: The first item of each row past the build's. A fresh translation of a known story gets no row of its own.
         self.leads: list[Item] = []
-        items = sorted(fresh, key=lambda item: not item.listed)
+        known = list(zip(extras, directory.rows(item.key for item in extras).tolist(), strict=True))
+        items = sorted((item for item, row in known if row < 0), key=lambda item: not item.listed)
         built = look_up(directory.story_keys, directory.story_rows, (item.story for item in items)).tolist()
-        stories: dict[str, int] = {}
+        # An article may have been given its story only now, along with its first translation.
+        stories = {item.story: row for item, row in known if row >= 0 and item.story}
         for item, built_row in zip(items, built, strict=True):
             row = built_row if built_row >= 0 else stories.get(item.story, -1)
             if row < 0:

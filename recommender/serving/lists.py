@@ -12,7 +12,7 @@ from django.db.models import Manager, Model, QuerySet
 from recommender.core.arrays import Ints
 from recommender.core.scoring import Ranking
 from recommender.feedback import events
-from recommender.keys import parse_key
+from recommender.keys import batched, parse_key
 from recommender.registry import Reader, Recommender
 from recommender.registry.reader import Identity
 from recommender.serving.current import current_stage, knowing
@@ -91,7 +91,7 @@ def serve_group(
     """The lists of different readers who have the same strategy and the same shelf."""
     stage = current_stage(recommender)
     if ask.near is not None or ask.lead:
-        stage = knowing(stage, [*ask.lead, *([] if ask.near is None else [ask.near])])
+        stage = knowing(stage, stage.strangers([*ask.lead, *([] if ask.near is None else [ask.near])]))
     excluded = [[*keys, *_never_offered(recommender, who, ask)] for keys, who in zip(excluded, identities, strict=True)]
     limit = stage.attempt(strategy, lambda name: stage.lineup.scorer(name).history_limit)
     past = Past.read(recommender, identities if ask.personal else [None] * len(identities), limit)
@@ -117,10 +117,10 @@ def _select(
         audience = audience if wider is stage else Audience(wider, past, excluded)
     lists = _choose(audience, ask, strategy, shelf)
     # The database may know eligible items that the stage does not, such as ones that another process just published.
-    while shelf.all_keys and (strangers := audience.stage.strangers(shelf.all_keys)):
+    for strangers in batched(shelf.strangers[::-1], max(ask.n, NEWEST_ITEMS)):
         if audience.stage.is_crowded and all(len(picks) == ask.n for picks in lists):
             break
-        audience = Audience(knowing(audience.stage, strangers[-max(ask.n, NEWEST_ITEMS) :]), past, excluded)
+        audience = Audience(knowing(audience.stage, strangers), past, excluded)
         lists = _choose(audience, ask, strategy, shelf)
     return audience, lists
 

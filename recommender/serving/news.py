@@ -47,7 +47,7 @@ def gather_news(recommender: Recommender, trained: Trained) -> News:
 
 
 def _keys(items: QuerySet[Any]) -> list[str]:
-    return list(map(str, items.prefetch_related(None).values_list("pk", flat=True)))
+    return list(map(str, items.values_list("pk", flat=True)))
 
 
 def _events(recommender: Recommender, trained: Trained) -> list[events.Event]:

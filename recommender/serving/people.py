@@ -6,6 +6,7 @@ import numpy as np
 from django.contrib.auth import get_user_model
 
 from recommender.core.arrays import Ints
+from recommender.core.scoring import Ranking
 from recommender.keys import batched, by_key
 from recommender.models import ReaderKey
 from recommender.registry import Reader, Recommender
@@ -27,21 +28,21 @@ def similar_users(
     users = narrowed(get_user_model()._default_manager.all(), within)
     audience = _audience(recommender, reader)
     stage, keys = audience.stage, audience.stage.trained.directory.user_keys
-    among: Ints | None = None
-    width = 2 * n
-    while width := min(width, stage.trained.directory.n_readers):
-        ranking = stage.attempt(
+    n_readers = stage.trained.directory.n_readers
+
+    def rank(width: int, among: Ints | None) -> Ranking:
+        return stage.attempt(
             name, lambda each: stage.lineup.scorer(each).similar_readers(audience.histories, width, among)
         )
+
+    among, width = None, 2 * n
+    while width := min(width, n_readers):
+        ranking = rank(width, among)
         pairs = zip(ranking.item[0].tolist(), ranking.score[0].tolist(), strict=True)
         scores = {keys[row].decode(): score for row, score in pairs if 0 <= row < len(keys)}
         found = by_key(users, _not_erased(recommender, list(scores)))
         listed = [key for key in scores if key in found and getattr(found[key], "is_active", True)]
-        if (
-            len(listed) >= n
-            or np.count_nonzero(ranking.item >= 0) < width
-            or width == stage.trained.directory.n_readers
-        ):
+        if len(listed) >= n or np.count_nonzero(ranking.item >= 0) < width or width == n_readers:
             return [Recommendation(found[key], scores[key], SIMILAR_TASTE, name) for key in listed[:n]]
         if within is not None and among is None:
             allowed = list(map(str, users.values_list("pk", flat=True)))

@@ -58,7 +58,9 @@ class Selection:
     def _eligible_rows(self) -> Ints | None:
         if self.shelf.all_keys is None:
             return None
-        rows = self.index.known_rows(self.shelf.all_keys)
+        rows = self.index.rows(self.shelf.all_keys)
+        self.shelf.strangers = [self.shelf.all_keys[at] for at in np.flatnonzero(rows < 0).tolist()]
+        rows = np.unique(rows[rows >= 0])
         return np.setdiff1d(rows, np.concatenate([steer.rows for steer in self.blocks])) if self.blocks else rows
 
     def _round(self, positions: Ints | None, n: int, width: int, among: Ints | None) -> list[list[Pick]]:

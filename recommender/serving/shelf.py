@@ -25,6 +25,8 @@ class Shelf:
         self.checked: set[str] = set()
         #: Every eligible key, once they are known.
         self.all_keys: list[str] | None = None
+        #: Those of them that the last selection had no row for.
+        self.strangers: list[str] = []
 
     def check(self, keys: Iterable[str], maybe_named: Iterable[str] = ()) -> None:
         """Find out which of the keys are `listable`. If it costs no query, look at those that a reason may name too."""
@@ -41,7 +43,7 @@ class Shelf:
 
     def read_all_keys(self, most: int | None) -> None:
         """Learn every eligible key, unless there are more than `most`."""
-        keys = self.eligible.order_by().prefetch_related(None).values_list("pk", flat=True)
+        keys = self.eligible.order_by().values_list("pk", flat=True)
         found = list(keys[: most + 1] if most else keys)
         if most is None or len(found) <= most:
             self.all_keys = list(map(str, found))
@@ -90,7 +92,7 @@ def narrowed(items: QuerySet[Any], within: object, filters: Mapping[str, Any] | 
         raise ValidationError(f"within must be a queryset of {items.model._meta.label}.", code="within")
     if subset.query.is_sliced or subset.query.combinator:
         # MySQL allows no LIMIT in a subquery.
-        return items.filter(pk__in=list(subset.prefetch_related(None).values_list("pk", flat=True)))
+        return items.filter(pk__in=list(subset.values_list("pk", flat=True)))
     if subset.model is items.model and _is_plain(subset) and _is_plain(items):
         # Unlike a subquery, the database need not list the whole subset first.
         return items & subset.order_by()

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from recommender.building.items import Item, has_text, items_by_key, read_documents
+from recommender.building.items import Item, has_text, items_by_key, read_documents, story_mates
 from recommender.building.snapshot import scale_of
 from recommender.building.trained import Trained
 from recommender.core.arrays import locate
@@ -45,9 +45,7 @@ class Stage:
         asked: Mapping[str, None],
     ) -> None:
         self.recommender, self.trained, self.news, self.extras, self.asked = recommender, trained, news, extras, asked
-        unbuilt = np.flatnonzero(trained.directory.rows(extras) < 0).tolist()
-        items = [extra.item for extra in extras.values()]
-        self.index = ItemIndex(trained.directory, [items[at] for at in unbuilt])
+        self.index = ItemIndex(trained.directory, [extra.item for extra in extras.values()])
         self.steering = Steering(news.rules, self.index)
         strategies = recommender.all_strategies()
         fitted = {name: arrays for name, each in strategies.items() if (arrays := trained.arrays_of(each)) is not None}
@@ -136,7 +134,7 @@ class Stage:
 def _read_extras(
     recommender: Recommender, keys: Sequence[str], earlier: Mapping[str, Extra], now: float
 ) -> dict[str, Extra]:
-    items = items_by_key(recommender, keys)
+    items = items_by_key(recommender, list(dict.fromkeys([*keys, *story_mates(recommender, keys)])))
     unread = [item.key for item in items if item.key not in earlier]
     documents = read_documents(recommender, unread) if has_text(recommender) else [Document()] * len(unread)
     texts = {key: (document, now) for key, document in zip(unread, documents, strict=True)}

@@ -1,0 +1,62 @@
+import pytest
+from django.db import connection
+from django.db.models import Exists, OuterRef, Value
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
+
+from recommender import shortcuts
+from recommender.serving import batches
+from tests.site.models import Article, Bookmark, User
+from tests.site.planted import listed, pks, reader
+
+RESTRICTIONS = {
+    "none": lambda self, items, who: items,
+    "tenant": lambda self, items, who: items.filter(section=["garden", "music"][who.user.pk % 2]),
+    "some": lambda self, items, who: items if who.user.pk % 2 else items.exclude(pk__in=range(30)),
+    "nothing": lambda self, items, who: items.none() if who.user.pk % 2 else items,
+    "own rows": lambda self, items, who: items.filter(
+        Exists(Bookmark.objects.filter(owner=who.user, article=OuterRef("pk")))
+    ),
+    "own subquery": lambda self, items, who: items.filter(
+        pk__in=Bookmark.objects.filter(owner=who.user).values("article")
+    ),
+}
+
+
+@pytest.mark.parametrize("restriction", RESTRICTIONS)
+def test_a_batch_equals_single_lists(built, declare, monkeypatch, time_machine, restriction):
+    time_machine.move_to(timezone.now(), tick=False)
+    monkeypatch.setattr(batches, "USERS_PER_CHUNK", 7)
+    declare(restrict=RESTRICTIONS[restriction])
+    Bookmark.objects.bulk_create(Bookmark(owner_id=pk, article_id=pk + 1) for pk in range(12))
+    users = [*User.objects.order_by("-pk")[45:], reader(100), reader(0), reader(0)]
+    found = list(shortcuts.recommend_many(users, Article, 6))
+    assert [user for user, _ in found] == users
+    for user, entries in found:
+        single = shortcuts.recommend(user, Article, 6)
+        assert [(entry.item, entry.reason) for entry in entries] == [(entry.item, entry.reason) for entry in single]
+
+
+@pytest.mark.parametrize("restriction", ["none", "tenant"])
+def test_queries_are_counted_by_the_chunk(built, declare, time_machine, restriction):
+    time_machine.move_to(timezone.now(), tick=False)
+    declare(restrict=RESTRICTIONS[restriction])
+    listed(reader(0))
+    with CaptureQueriesContext(connection) as queries:
+        assert len(list(shortcuts.recommend_many(User.objects.all(), Article))) == 60
+    assert len(queries) <= 9
+
+
+def test_a_readers_annotations_stay_theirs(built, declare):
+    declare(restrict=lambda self, items, who: items.annotate(seen_by=Value(who.user.pk)))
+    for user, found in shortcuts.recommend_many(User.objects.filter(pk__lt=9), Article):
+        assert {entry.item.seen_by for entry in found} == {user.pk}
+
+
+def test_an_item_unpublished_between_chunks_is_left_out(built, monkeypatch):
+    monkeypatch.setattr(batches, "USERS_PER_CHUNK", 1)
+    lists = shortcuts.recommend_many([reader(0)] * 2, Article, 5)
+    first = pks(next(lists)[1])
+    Article.objects.filter(pk=first[0]).update(is_draft=True)
+    second = pks(next(lists)[1])
+    assert len(second) == 5 and first[0] not in second
