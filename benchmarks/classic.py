@@ -3,6 +3,7 @@
 import resource
 import statistics
 import sys
+import time
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +15,8 @@ from benchmarks.timing import race, seconds, skewed_feedback
 from recommender.core import neighbours
 from recommender.core.codes import Kind
 from recommender.core.data import Dataset, Log
-from recommender.strategies import ItemKNN, UserKNN
+from recommender.core.ratings.stack import Stack, fit_stack
+from recommender.strategies import ItemKNN, Popular, UserKNN
 
 READERS, ITEMS, LIKES = 150_000, 10_000, 1_000_000
 
@@ -27,11 +29,15 @@ TWINS = [
 ]
 
 
+def fold(folder, number):
+    return (np.loadtxt(folder / f"u{number}.{half}", int, usecols=range(3)) for half in ("base", "test"))
+
+
 def ours(strategy, train, test):
-    """From rows of reader, item and rating to predictions."""
+    """From rows of reader, item and rating to predictions. With no strategy, they are the stack's."""
     n_readers, n_items = np.vstack([train, test])[:, :2].max(0) + 1
     data = Dataset.of(Log.of(train[:, 0], train[:, 1], Kind.RATING, train[:, 2], 0), n_readers, n_items)
-    scorer = strategy.scorer(strategy.fit(data, {}), data.scene())
+    scorer = strategy.scorer(strategy.fit(data, {}), data.scene()) if strategy else Stack(fit_stack(data), data.scene())
     return scorer.predict(data.histories(np.arange(n_readers)), test[:, 0], test[:, 1])
 
 
@@ -40,7 +46,7 @@ def theirs(model, trainset, test):
 
 
 def against_surprise(folder):
-    train, test = (np.loadtxt(folder / name, int, usecols=range(3)) for name in ("u1.base", "u1.test"))
+    train, test = fold(folder, 1)
     trainset = surprise.Dataset.load_from_file(folder / "u1.base", surprise.Reader("ml-100k")).build_full_trainset()
     questions = [(str(reader), str(item), rating) for reader, item, rating in test.tolist()]
     print("Fit on 80,000 ratings and predict 20,000")
@@ -72,6 +78,27 @@ def large_site():
     print(f"  peak memory of the whole process: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
 
 
+def accuracy(folder):
+    residuals = {"similarity": "corated_cosine", "normalize": "baseline", "shrink": 100}
+    folds = [tuple(fold(folder, number)) for number in range(1, 6)]
+    print("RMSE, the mean of five folds")
+    for strategy in Popular(), UserKNN(**residuals), ItemKNN(**residuals), None:
+        errors = [np.sqrt(np.mean((ours(strategy, train, test) - test[:, 2]) ** 2)) for train, test in folds]
+        print(f"  {type(strategy).__name__ if strategy else 'The stack'}: {np.mean(errors):.4f}")
+
+
+def cost_of_the_stack():
+    readers, items = skewed_feedback(READERS, ITEMS, LIKES)
+    stars = np.random.default_rng(0).integers(1, 6, LIKES)
+    for name, kind, values in ("likes", Kind.LIKE, 1), ("ratings", Kind.RATING, stars):
+        data = Dataset.of(Log.of(readers, items, kind, values, 0), READERS, ITEMS)
+        print(
+            f"Fitting the stack to {LIKES:,} {name}: {seconds(partial(fit_stack, data), time.process_time):.3f} CPU s"
+        )
+
+
 if __name__ == "__main__":
     large_site()
     against_surprise(Path(sys.argv[1]))
+    accuracy(Path(sys.argv[1]))
+    cost_of_the_stack()

@@ -169,3 +169,9 @@ def test_of_two_ratings_of_one_story_the_later_counts(model):
     once = Histories.of(twice.events[1:], twice.readers)
     items = np.arange(5).repeat(50)
     assert_allclose(scorer.predict(twice, 0 * items, items), scorer.predict(once, 0 * items, items))
+
+
+@pytest.mark.parametrize("readers", [255, 256, 257])
+def test_the_last_reader_counts_however_narrow_the_stored_numbers(readers):
+    data = dataset([*[[_, _, 1]] * (readers - 1), [1, 1, _]], Kind.LIKE)
+    assert listed(trained(ItemKNN(), data).similar(0, 2)) == [1]

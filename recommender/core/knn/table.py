@@ -36,8 +36,9 @@ class Table:
         return cls(arrays["starts"], arrays["columns"], compared, arrays.get("votes", compared))
 
     def stored(self) -> Arrays:
-        """The arrays, less the values that go without saying."""
-        arrays: dict[str, Any] = {"starts": self.starts, "columns": self.columns}
+        """The arrays, less the values that go without saying. Columns are as narrow as leaves room to add 1."""
+        narrow = np.min_scalar_type(int(self.columns.max(initial=0)) + 1)
+        arrays: dict[str, Any] = {"starts": self.starts, "columns": self.columns.astype(narrow)}
         if not self.plain:
             arrays["compared"] = self.compared
         if self.votes is not self.compared:
@@ -75,8 +76,9 @@ class Table:
     def matrix(self, values: Floats | Mask, width: int) -> "csr_array[Any]":
         from scipy import sparse
 
-        starts = self.starts.astype(sparse.get_index_dtype(maxval=len(self.columns)))
-        return sparse.csr_array((np.ascontiguousarray(values), self.columns, starts), (self.height, width))
+        index = sparse.get_index_dtype(maxval=len(self.columns))
+        arrays = np.ascontiguousarray(values), self.columns.astype(index, copy=False), self.starts.astype(index)
+        return sparse.csr_array(arrays, (self.height, width))
 
     def transposed(self, width: int) -> "Table":
         """The columns as rows, each in order."""

@@ -132,8 +132,11 @@ def _solve(
             for a in range(SIZE):
                 factor = x[a]
                 moments[a] += target * factor
-                for b in range(SIZE):
+                for b in range(a + 1):
                     matrix[a, b] += factor * x[b]
+        for a in range(SIZE):
+            for b in range(a):
+                matrix[b, a] = matrix[a, b]
         _invert(matrix)
         for a in range(SIZE):
             found = 0.0
