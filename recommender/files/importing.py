@@ -115,8 +115,8 @@ def _write_rejects(target: str | Path, form: Format, problems: Problems) -> None
     with open_table(problems.path, form, ROLES) as table, whole_file(target) as out:
         writer, width = csv.writer(out), len(table.layout.names)
         writer.writerow(map(as_text, [*table.layout.names, "line", "reason"]))
-        for lines, records in table.records():
-            for line, cells in zip(lines, records, strict=True):
+        for records in table.records():
+            for line, cells in records.rows():
                 if problem := problems.by_line.get(line):
                     cells = [*cells[:width], *[""] * (width - len(cells)), str(line), str(problem), *cells[width:]]
                     writer.writerow(as_text(from_text(cell)) for cell in cells)

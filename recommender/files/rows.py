@@ -1,9 +1,10 @@
 """A feedback file as arrays."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import compress
+from itertools import compress, count
 
 import numpy as np
 from django.contrib.auth import get_user_model
@@ -72,9 +73,9 @@ def standing(log: Log) -> Log:
 def _kinds_and_values(chunk: Chunk, meanings: Meanings, problems: Problems) -> tuple[Ints, Floats]:
     """A bad row is `SKIPPED` too."""
     blank: Sequence[str] = [""] * len(chunk.lines)
-    numbers: dict[tuple[str, str], int] = {}
+    numbers: defaultdict[tuple[str, str], int] = defaultdict(count().__next__)
     pairs = zip(chunk.columns.get("kind", blank), chunk.columns.get("value", blank), strict=True)
-    which = np.array([numbers.setdefault(pair, len(numbers)) for pair in pairs])
+    which = np.fromiter(map(numbers.__getitem__, pairs), np.intp, len(blank))
     found = [meanings.of(*pair) for pair in numbers]
     table = np.array([(SKIPPED, 0.0) if isinstance(each, Problem) else each for each in found], np.float64)
     for at in np.flatnonzero(table[which, 0] == SKIPPED).tolist():

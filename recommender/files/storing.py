@@ -1,60 +1,73 @@
 """Writing many rows of feedback at once, while readers write theirs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from django.db import connections
+from django.db.backends.utils import CursorWrapper
+from django.db.models.constants import OnConflict
 
 from recommender.core.arrays import Ints
-from recommender.core.codes import Kind
 from recommender.core.data import Log
 from recommender.files.progress import progress_bar
+from recommender.files.upserts import BY_VENDOR
 from recommender.keys import batched
 from recommender.models import Feedback, ItemKey, ReaderKey
 from recommender.models.base import own_database, write_transaction
 from recommender.models.keys import KeyManager
 
-ROWS_PER_STATEMENT = 2000
+KEYS_PER_STATEMENT = 499
 
 
 def store(label: str, log: Log, users: Sequence[str], items: Sequence[str], progress: bool = False) -> None:
-    """Store settled rows in one transaction. Against a stored row, the rule of `standing` applies."""
-    log = replace(
-        log,
-        reader=_ids(ReaderKey.objects, users, log.reader, is_visitor=False),
-        item=_ids(ItemKey.objects, items, log.item, label=label),
-    )
-    log = log[np.lexsort((log.kind, log.item, log.reader))]
-    connection = connections[own_database()]
-    with write_transaction(), connection.cursor() as cursor, progress_bar(progress, "Storing", len(log)) as bar:
-        for start in range(0, len(log), ROWS_PER_STATEMENT):
-            part = log[start : start + ROWS_PER_STATEMENT]
-            rows = zip(*(column.tolist() for column in part.columns()), strict=True)
-            cursor.execute(_upsert(connection.vendor, ",".join(map(repr, rows))))
-            bar.update(len(part))
+    """Store rows without repeats, all in one transaction.
+
+    The keys' numbers are made before it, so that nobody's first like waits for the import. Alone they mean nothing.
+    """
+    readers = _ids(ReaderKey.objects, users, log.reader, "is_visitor", False)
+    stories = _ids(ItemKey.objects, items, log.item, "label", label)
+    log = replace(log, reader=readers[log.reader], item=stories[log.item])
+    # In the order of the unique index: that is quickest, and no two writers can wait for each other.
+    log = log[(log.pairs() * 4 + log.kind).argsort()]
+    with write_transaction(), _cursor() as cursor, progress_bar(progress, "Storing", len(log)) as bar:
+        upserts = BY_VENDOR[cursor.db.vendor](cursor)
+        with upserts.expecting(len(log)):
+            for start in range(0, len(log), upserts.rows_per_statement):
+                upserts.write(part := log[start : start + upserts.rows_per_statement])
+                bar.update(len(part))
+    _drop_orphans(ReaderKey.objects, readers, "reader_key")
+    _drop_orphans(ItemKey.objects, stories, "item_key")
 
 
-def _ids(table: KeyManager[Any], keys: Sequence[str], positions: Ints, **scope: Any) -> Ints:
-    ids = np.zeros(len(keys), np.int64)
-    for batch in batched(np.flatnonzero(np.bincount(positions)).tolist()):
-        found = table.ids([keys[at] for at in batch], **scope)
-        ids[batch] = [found[keys[at]] for at in batch]
-    return ids[positions]
+@contextmanager
+def _cursor() -> Iterator[CursorWrapper]:
+    """One that keeps no copy of its statements when DEBUG is on."""
+    with connections[own_database()].cursor() as cursor:
+        yield CursorWrapper(cursor.cursor, cursor.db)
 
 
-def _upsert(vendor: str, rows: str) -> str:
-    table = Feedback._meta.db_table
-    insert = f"INSERT INTO {table} (reader_key_id, item_key_id, kind, value, timestamp) VALUES {rows}"
-    new = "VALUES({})" if vendor == "mysql" else "excluded.{}"
-    time, value, old = new.format("timestamp"), new.format("value"), f"{table}.timestamp"
-    wins = (
-        f"CASE WHEN {table}.kind = {Kind.READ} THEN {time} > 0 AND ({time} < {old} OR {old} = 0)"
-        f" ELSE {time} > {old} OR ({time} = {old} AND {value} <> {table}.value) END"
-    )
-    if vendor == "mysql":
-        changes = f"value = IF({wins}, {value}, value), timestamp = IF({wins}, {time}, timestamp)"
-        return f"{insert} ON DUPLICATE KEY UPDATE {changes}"
-    changes = f"value = {value}, timestamp = {time}"
-    return f"{insert} ON CONFLICT (reader_key_id, item_key_id, kind) DO UPDATE SET {changes} WHERE {wins}"
+def _ids(table: KeyManager[Any], keys: Sequence[str], used: Ints, column: str, scope: str | bool) -> Ints:
+    """The id of each key that is used, and 0 for the others. As `KeyManager.ids`, without building instances."""
+    wanted = [keys[at] for at in np.flatnonzero(np.bincount(used)).tolist()]
+    found = table.known_ids(wanted, **{column: scope})
+    for missing in batched([key for key in wanted if key not in found]):
+        with write_transaction(), _cursor() as cursor:
+            ops = cursor.db.ops
+            into = f"{ops.insert_statement(OnConflict.IGNORE)} {table.model._meta.db_table}"
+            suffix = ops.on_conflict_suffix_sql([], OnConflict.IGNORE, [], [])
+            for batch in batched(sorted(missing), KEYS_PER_STATEMENT):
+                rows = ",".join(["(%s,%s)"] * len(batch))
+                cells = [cell for key in batch for cell in (key, scope)]
+                cursor.execute(f"{into} ({ops.quote_name('key')}, {column}) VALUES {rows} {suffix}", cells)
+        found |= table.known_ids(list(missing), **{column: scope})
+    return np.array([found.get(key, 0) for key in keys], np.int64)
+
+
+def _drop_orphans(table: KeyManager[Any], ids: Ints, field: str) -> None:
+    """Erasing a reader or deleting an item during the import could not reach rows that were not committed yet."""
+    left = np.fromiter(table.values_list("pk", flat=True), np.int64)
+    for batch in batched(ids[(ids > 0) & ~np.isin(ids, left)].tolist()):
+        Feedback.objects.filter(**{f"{field}__in": batch}).delete()

@@ -16,8 +16,20 @@ from recommender.files.problems import BadFile, Problem, Problems, counted, list
 MAX_BLOCKS_IN_ROW = 3
 
 
-class Chunk(NamedTuple):
+class Records(NamedTuple):
+    """Rows laid end to end. A list for each would keep the garbage collector busy."""
+
     lines: list[int]  # where each row starts
+    widths: list[int]
+    cells: list[str]
+
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        cells = iter(self.cells)
+        return ((line, list(islice(cells, width))) for line, width in zip(self.lines, self.widths, strict=True))
+
+
+class Chunk(NamedTuple):
+    lines: list[int]
     columns: dict[str, Sequence[str]]  # by role
 
     def only(self, wanted: Sequence[bool]) -> "Chunk":
@@ -37,54 +49,56 @@ class Table:
         self.path, self._blocks = path, chain([first], blocks)
         self._blocks_in_hand = 0
 
-    def records(self) -> Iterator[tuple[list[int], list[list[str]]]]:
-        """The first line and the cells of each row, about a block at a time."""
+    def records(self) -> Iterator[Records]:
+        """About a block at a time."""
         layout, line = self.layout, self.layout.skipped + 1
-        lines = islice(chain.from_iterable(self._counted_blocks()), layout.skipped, None)
-        reader = split(lines, layout.separator, layout.is_padded, strict=not layout.is_padded)
-        starts: list[int] = []
-        rows: list[list[str]] = []
+        text = islice(chain.from_iterable(self._counted_blocks()), layout.skipped, None)
+        reader = split(text, layout.separator, layout.is_padded, strict=not layout.is_padded)
+        lines, widths, cells = records = Records([], [], [])
         after_header = line
         try:
             for row in reader:
-                starts.append(line)
-                rows.append(row)
+                lines.append(line)
+                widths.append(len(row))
+                cells += row
                 line = after_header + reader.line_num
                 if self._blocks_in_hand:
                     self._blocks_in_hand = 0
-                    yield starts, rows
-                    starts, rows = [], []
+                    yield records
+                    lines, widths, cells = records = Records([], [], [])
         except csv.Error as error:
             raise BadFile(self.path, f"line {line} has a quote that is not closed properly ({error}).") from error
-        yield starts, rows
+        yield records
 
     def chunks(self, problems: Problems) -> Iterator[Chunk]:
         """Empty rows are left out, and so are those with the wrong number of cells, which go to `problems`."""
         width, positions = len(self.layout.names), self.layout.positions
-        for lines, rows in self.records():
-            if set(map(len, rows)) != {width} or not all([row[0].strip() for row in rows]):  # noqa: C419
-                lines, rows = self._evened(lines, rows, problems)
-            if rows:
-                columns = {role: [row[at] for row in rows] for role, at in positions.items()}
-                if self.layout.is_padded:
-                    columns = {role: list(map(str.strip, cells)) for role, cells in columns.items()}
-                yield Chunk(lines, dict(columns))
+        for records in self.records():
+            lines, widths, cells = records
+            if set(widths) != {width} or not all(map(str.strip, cells[positions["user"] :: width])):
+                lines, cells = self._evened(records, problems)
+            if self.layout.is_padded:
+                cells = list(map(str.strip, cells))
+            if lines:
+                yield Chunk(lines, {role: cells[at::width] for role, at in positions.items()})
 
-    def _evened(self, lines: list[int], rows: list[list[str]], problems: Problems) -> tuple[list[int], list[list[str]]]:
+    def _evened(self, records: Records, problems: Problems) -> tuple[list[int], list[str]]:
         width, positions = len(self.layout.names), self.layout.positions
         # Some programs drop a row's last empty cells. But a rating that was cut off must not pass for a like.
         least = 1 + max(positions["user"], positions["item"], positions.get("kind", positions.get("value", 0)))
         least = least if self.layout.skipped else width  # with no header, only the width shows that the names fit
-        kept = {}
-        for line, row in zip(lines, rows, strict=True):
+        lines: list[int] = []
+        cells: list[str] = []
+        for line, row in records.rows():
             if not "".join(row).strip():
                 continue
             if len(row) < least or "".join(row[width:]).strip():
                 hint = " A cell with a comma in it needs quotes." * (len(row) > width and self.layout.separator == ",")
                 problems.add(line, Problem(f"{counted(len(row), 'cell')} for {width} columns: {listed(row)}.{hint}"))
             else:
-                kept[line] = row + [""] * (width - len(row))
-        return list(kept), list(kept.values())
+                lines.append(line)
+                cells += row[:width] + [""] * (width - len(row))
+        return lines, cells
 
     def _counted_blocks(self) -> Iterator[list[str]]:
         for block in self._blocks:

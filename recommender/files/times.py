@@ -39,6 +39,9 @@ class Times:
         self._doubt = self._first = ""
 
     def add(self, lines: Sequence[int], cells: Sequence[str]) -> None:
+        if not any(cells):
+            self._chunks.append(np.zeros(len(cells)))
+            return
         seconds: dict[str, float] = {}
         others: dict[str, float] = {}
         faults: dict[str, Problem] = {}

@@ -73,12 +73,8 @@ class Predictor:
 
     def _rounded(self, ratings: Floats, histories: Histories) -> Floats:
         """To the nearest step of the scale, or to a like or a dislike. Halves go up."""
-        if self._kind(histories) == Kind.LIKE:
+        averages = Averages(part("averages", self.lineup.fitted[PREDICTOR]), self.lineup.scene)
+        if averages.kind(histories) == Kind.LIKE:
             return np.where(ratings < 0, -1.0, 1.0)
         low, high = self.lineup.scene.scale
         return np.minimum(low + np.floor((ratings - low) / self.step + 0.5) * self.step, high)
-
-    def _kind(self, histories: Histories) -> int:
-        if getattr(self.lineup.methods[self.strategy], "feedback", None) in ("likes", "reads"):
-            return Kind.LIKE
-        return Averages(part("averages", self.lineup.fitted[PREDICTOR]), self.lineup.scene).kind(histories)
