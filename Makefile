@@ -16,6 +16,10 @@ $(VENV)/%.installed: pyproject.toml | $(BIN)/uv
 
 .PRECIOUS: $(VENV)/%.installed
 
+# make demo [PORT=8000] [DATA=folder]
+demo: $(VENV)/celery.installed
+	DEMO_PORT="$(PORT)" DEMO_DATA="$(DATA)" $(BIN)/python manage.py demo
+
 test: $(VENV)/celery.installed $(VENV)/test.installed
 	$(BIN)/pytest $(ARGS)
 
