@@ -12,7 +12,7 @@ from django.utils.safestring import SafeString, mark_safe
 from recommender.models.base import savepoints
 from recommender.pages.page import Page
 from recommender.pages.stars import plain_number, stars_of
-from recommender.pages.widgets import LISTS, Widget
+from recommender.pages.widgets import Widget
 from recommender.registry import get_recommender
 from recommender.web.entries import Entry, list_entries, stand_in
 from recommender.web.guards import may_give_feedback
@@ -24,7 +24,6 @@ PAGE_VARIABLE = "recommender_page"
 def entries_of(widget: Widget, page: Page, within: Any = None) -> list[Entry]:
     options = widget.options
     item = stand_in(get_recommender(widget.item[0]), widget.item[1]) if widget.item else None
-    excluded = options.get("exclude", {}).items()
     return list_entries(
         widget.recommenders,
         page.reader(widget.language),
@@ -34,7 +33,7 @@ def entries_of(widget: Widget, page: Page, within: Any = None) -> list[Entry]:
         similar_to=item if widget.kind == "similar_items" else None,
         strategy=options.get("strategy") or (_usual_strategy(widget) if page.is_shared else None),
         filters=options.get("filters", {}),
-        exclude=[stand_in(get_recommender(label), key) for label, keys in excluded for key in keys],
+        exclude=options.get("exclude", {}),
         within=within,
     )
 
@@ -48,13 +47,15 @@ def _usual_strategy(widget: Widget) -> str:
 def render_list(widget: Widget, page: Page, within: Any = None, *, defer: bool = False) -> SafeString:
     with savepoints():
         reader = page.reader(widget.language)
-        may_dismiss = not page.is_shared and all(may_give_feedback(each, reader) for each in widget.recommenders)
+        dismissable = widget.recommenders if widget.kind == "recommendations" and not page.is_shared else []
         context = {
             "entries": entries_of(widget, page, within),
             "heading": widget.options.get("heading", ""),
-            "may_dismiss": may_dismiss and widget.kind == "recommendations",
+            "may_dismiss": bool(dismissable) and all(may_give_feedback(each, reader) for each in dismissable),
         }
-        return _render(widget, page, context, defer)
+        # Only the script needs the whole request for a list. Its buttons need to know just the models.
+        signed = (widget if defer else Widget(widget.kind, widget.language, widget.labels)).signed
+        return _render(widget, signed, page, page.csrf_token_for(dismissable), context, defer)
 
 
 def render_item(
@@ -66,20 +67,20 @@ def render_item(
     if widget.kind != "track_read":
         tally = page.tally(recommender, recommender.key(item), others)
         context |= {"feedback": tally, "title": recommender.get_title(item)}
+    elif page.request is not None and not page.is_shared and not recommender.may_track(page.request):
+        return SafeString("<div hidden></div>")
     if widget.kind == "rating_stars":
         low, high, step = map(float, (*recommender.rating_scale, recommender.rating_step))
         numbers = {"low": low, "high": high, "step": step, "mine": tally.my_rating}
         scale = {name: plain_number(number) for name, number in numbers.items()}
         context |= {"stars": stars_of(low, high, step), "scale": scale, "best": high}
-    return _render(widget, page, context, defer)
+    return _render(widget, widget.signed, page, page.csrf_token_for([recommender]), context, defer)
 
 
-def _render(widget: Widget, page: Page, context: dict[str, Any], defer: bool) -> SafeString:
+def _render(widget: Widget, signed: str, page: Page, token: str, context: dict[str, Any], defer: bool) -> SafeString:
     """No context processor runs, so the template gets the same variables in the page as in the script's request."""
-    token = page.csrf_token_for(widget.recommenders)
-    anchor = f"recommender-{zlib.crc32(widget.signed.encode()):08x}"
-    address = page.address and f"{page.address}#{anchor}"
-    hidden = {"widget": widget.signed, "csrfmiddlewaretoken": token, "next": address}
+    anchor = f"recommender-{zlib.crc32(repr((signed, widget.options.get('placement'))).encode()):08x}"
+    hidden = {"widget": signed, "csrfmiddlewaretoken": token, "next": page.address and f"{page.address}#{anchor}"}
     inputs = format_html_join("", '<input type="hidden" name="{}" value="{}">', (x for x in hidden.items() if x[1]))
     # Without a token nothing can be posted, so the form leads to a login or to a page that has one.
     form = {"method": "post" if token else "get", "action": page.submit_url, "fields": inputs}
@@ -88,11 +89,10 @@ def _render(widget: Widget, page: Page, context: dict[str, Any], defer: bool) ->
     attributes = {
         "id": None if anchor in page.anchors else anchor,
         "data-recommender": widget.kind,
-        "data-widget": widget.signed,
+        "data-widget": signed,
         "data-deferred": "" if defer else None,
         "data-csrf": None if page.is_shared else token,
     }
     page.anchors.add(anchor)
     written = format_html_join("", ' {}="{}"', (pair for pair in attributes.items() if pair[1] is not None))
-    classes = "recommender recommender-list" if widget.kind in LISTS else "recommender"
-    return format_html('<div class="{}"{}>{}</div>', classes, written, mark_safe(content))
+    return format_html('<div class="recommender"{}>{}</div>', written, mark_safe(content))

@@ -1,6 +1,7 @@
 """What a tag does, in Django's templates and in Jinja2: decide whose version to render, and never break the page."""
 
 from collections.abc import Callable, Iterable, MutableMapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -106,7 +107,7 @@ def plain_request(request: object) -> HttpRequest | None:
 def _widget(kind: str, subject: Any, given: dict[str, Any]) -> Widget:
     language = translation.get_language() or settings.LANGUAGE_CODE
     if kind in LISTS:
-        with savepoints():  # `exclude` may be a queryset
+        with savepoints() if "exclude" in given else nullcontext():  # it may be a queryset
             return Widget.of_list(kind, language, subject, given)
     if unknown := given.keys() - {"template"}:
         raise ValidationError(f"{kind} takes no argument {min(unknown)!r}.")

@@ -59,8 +59,7 @@ def fill(request: HttpRequest) -> HttpResponse:
     page = Page(request)
     items = _visible_items(page, [each for each in widgets.values() if each.kind not in LISTS])
     filled = {text: _filled(widget, page, items) for text, widget in widgets.items()}
-    token = page.csrf_token_for(each for widget in widgets.values() for each in widget.recommenders)
-    return JsonResponse({"widgets": [filled.get(text) for text in signed], "csrf": token})
+    return JsonResponse({"widgets": [filled.get(text) for text in signed], "csrf": page.csrf_token_for(())})
 
 
 @door
@@ -139,7 +138,7 @@ def _filled(widget: Widget, page: Page, items: dict[str, dict[str, Model]]) -> s
     try:
         with translation.override(widget.language):
             if widget.kind in LISTS:
-                return rendering.render_list(widget, page)
+                return rendering.render_list(widget, page) if widget.options else None
             label, key = widget.item or ()
             if key in items[label]:
                 return rendering.render_item(widget, page, items[label][key], items[label].keys)

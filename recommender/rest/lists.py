@@ -11,7 +11,7 @@ from recommender.keys import key_of
 from recommender.registry import get_recommender
 from recommender.rest import query
 from recommender.rest.base import ModelEndpoint
-from recommender.web.entries import Entry, harmless_url, list_entries, stand_in
+from recommender.web.entries import Entry, harmless_url, list_entries
 
 
 class ListEndpoint(ModelEndpoint):
@@ -27,7 +27,7 @@ class ListEndpoint(ModelEndpoint):
                 placement=placement,
                 strategy=given.get("strategy") or None,
                 filters=query.filters(given, self.recommenders),
-                exclude=[stand_in(self.recommender, key) for key in query.keys(given, "exclude", self.recommender)],
+                exclude={self.recommender.label: query.keys(given, "exclude", self.recommender)},
                 **{name: self.get_item(key) for name, key in anchor.items() if key},
             )
             results = list(map(_result, entries))

@@ -1,6 +1,10 @@
+from django.apps import apps
 from django.urls import path
 
 from recommender.rest import feedback, lists
+
+if apps.is_installed("drf_spectacular"):
+    from recommender.rest import openapi  # noqa: F401
 
 urlpatterns = [
     path("events/", feedback.Events.as_view(), name="events"),

@@ -35,17 +35,21 @@ def list_entries(
     similar_to: Model | None = None,
     strategy: str | None = None,
     filters: Mapping[str, Any],
-    **narrowing: Any,
+    exclude: Mapping[str, Sequence[str]],
+    within: Any = None,
 ) -> list[Entry]:
-    options = {"strategy": strategy, **narrowing, **filters}
+    """`exclude` holds keys by label."""
+    is_mixed = len(recommenders) > 1
+    excluded = [stand_in(x, key) if is_mixed else key for x in recommenders for key in exclude.get(x.label, ())]
+    options = {"strategy": strategy, "within": within, "exclude": excluded, **filters}
     if similar_to is not None:
         found = shortcuts.similar(similar_to, n, reader=reader, **options)
     else:
         models = [each.model for each in recommenders]
-        found = shortcuts.recommend(reader, models if len(models) > 1 else models[0], n, near=near, **options)
+        found = shortcuts.recommend(reader, models if is_mixed else models[0], n, near=near, **options)
     entries = [Entry(each.item, each.score, each.reason, each.strategy) for each in found]
     for recommender in recommenders:
-        own = [entry for entry in entries if len(recommenders) == 1 or get_recommender(entry.item) is recommender]
+        own = [entry for entry in entries if not is_mixed or get_recommender(entry.item) is recommender]
         for entry, token in zip(own, make_tokens(recommender, reader, own, placement, strategy), strict=True):
             entry.model, entry.id, entry.token = recommender.label, recommender.key(entry.item), token
             entry.title = recommender.get_title(entry.item)
@@ -61,5 +65,4 @@ def harmless_url(url: object) -> str:
 
 def stand_in(recommender: Recommender, key: str) -> Model:
     """An instance that holds only its key, to name an item without a query."""
-    pk = recommender.model._meta.pk
-    return recommender.model.from_db(None, [pk.attname], [pk.to_python(key)])
+    return recommender.model(pk=recommender.model._meta.pk.to_python(key))
