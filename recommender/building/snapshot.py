@@ -1,17 +1,17 @@
 """Everything that the database knows about one model, as arrays."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
 import numpy as np
-from django.db import connections
-from django.db.models import Max, QuerySet
-from numpy.typing import NDArray
+from django.db.models import BigIntegerField, F, Max, QuerySet
+from django.db.models.functions import Cast
 
 from recommender import clock
 from recommender.building import items as site
+from recommender.building.columns import MILLION, millionths, read_pages
 from recommender.building.directory import Directory
 from recommender.conf import options
 from recommender.core.arrays import Ints, locate
@@ -22,9 +22,7 @@ from recommender.models import AnonymousReads, Feedback, ItemKey, ReaderKey
 from recommender.models.base import own_database
 from recommender.registry import Recommender
 
-# Short queries keep memory flat on every database, and let SQLite's writers in between them.
-ROWS_PER_QUERY = 200_000
-_STORED = np.dtype([("reader", "i8"), ("item", "i8"), ("kind", "u1"), ("value", "f4"), ("time", "f8")])
+_EVENT = np.dtype([("reader", "i8"), ("item", "i8"), ("kind", "u1"), ("value", "f4"), ("time", "f8")])
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,31 +101,36 @@ def with_sourced(own: Log, sourced: Log) -> Log:
 def _read_feedback(label: str, database: str, last_id: int) -> _KeyedLog:
     rows = Feedback.objects.using(database).filter(pk__lte=last_id)
     all_items = ItemKey.objects.using(database)
-    # A scan that skips the join is faster, and other models' rows then fall away below.
-    if all_items.filter(label=label).count() * 2 < all_items.count():
-        rows = rows.filter(item_key__label=label)
-    stored = np.concatenate([_as_array(page) for page in _pages(rows)])
     item_ids, item_keys = _key_table(all_items.filter(label=label), "key")
     reader_ids, reader_keys = _key_table(ReaderKey.objects.using(database), "key", "is_visitor")
-    item, reader = locate(item_ids, stored["item"]), locate(reader_ids, stored["reader"])
-    log = Log.of(reader, item, stored["kind"], stored["value"], stored["time"])[(item >= 0) & (reader >= 0)]
+    # A scan that skips the join is faster, and other models' rows then fall away below.
+    if len(item_ids) * 2 < all_items.count():
+        rows = rows.filter(item_key__label=label)
+    columns = {
+        "reader": F("reader_key"),
+        "item": Cast(F("item_key"), BigIntegerField()) * 4 + F("kind"),
+        "value": millionths("value"),
+        "time": millionths("timestamp"),
+    }
+    logs = []
+    for page in read_pages(rows, columns):
+        item, reader = _positions(item_ids, page["item"] >> 2), _positions(reader_ids, page["reader"])
+        log = Log.of(reader, item, page["item"] & 3, page["value"] / MILLION, page["time"] / MILLION)
+        known = (item >= 0) & (reader >= 0)
+        logs.append(log if known.all() else log[known])
+    log = Log.join(logs)
     (reader, readers), (item, items) = _used(log.reader, reader_keys), _used(log.item, item_keys)
     return _KeyedLog(replace(log, reader=reader, item=item), readers, [key for (key,) in items])
 
 
-def _pages(rows: QuerySet[Any]) -> Iterator[QuerySet[Any]]:
-    rest = rows
-    while bound := list(rest.order_by("pk").values_list("pk", flat=True)[ROWS_PER_QUERY : ROWS_PER_QUERY + 1]):
-        yield rest.filter(pk__lt=bound[0])
-        rest = rows.filter(pk__gte=bound[0])
-    yield rest
-
-
-def _as_array(page: QuerySet[Any]) -> NDArray[Any]:
-    columns = page.values_list("reader_key", "item_key", "kind", "value", "timestamp")
-    with connections[page.db].cursor() as cursor:
-        cursor.execute(*columns.query.get_compiler(page.db).as_sql())
-        return np.fromiter(cursor.fetchall(), _STORED)
+def _positions(ids: Ints, wanted: Ints) -> Ints:
+    """Like `locate`, but ids mostly have no gaps, and then a subtraction finds them."""
+    if not len(ids):
+        return locate(ids, wanted)
+    found = np.clip(wanted - ids[0], 0, len(ids) - 1)
+    missed = np.flatnonzero(ids[found] != wanted)
+    found[missed] = locate(ids, wanted[missed])
+    return found
 
 
 def _key_table(keys: QuerySet[Any], *columns: str) -> tuple[Ints, list[Any]]:
@@ -149,8 +152,8 @@ def _read_sources(recommender: Recommender, database: str | None) -> _KeyedLog:
         for source in recommender.sources
         for user, _, item, kind, value, time in source_events(source, database)
     )
-    events = np.fromiter(numbered, _STORED)
-    return _KeyedLog(Log.of(*(events[name] for name in _STORED.names or ())), list(readers), list(items))
+    events = np.fromiter(numbered, _EVENT)
+    return _KeyedLog(Log.of(*(events[name] for name in _EVENT.names or ())), list(readers), list(items))
 
 
 def _read_anonymous(label: str, database: str, open_hour: int) -> _KeyedLog:

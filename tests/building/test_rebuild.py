@@ -9,7 +9,7 @@ from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from recommender import shortcuts
-from recommender.building import snapshot
+from recommender.building import columns, snapshot
 from recommender.building.activation import activate, active_build, stored_builds
 from recommender.building.health import health_of
 from recommender.building.leases import lease
@@ -63,9 +63,19 @@ def test_the_command_reports_and_the_signal_fires(planted):
 
 def test_paging_reads_the_same_data(planted, monkeypatch):
     whole = snapshot.take_snapshot(get_recommender(Article)).data.log
-    monkeypatch.setattr(snapshot, "ROWS_PER_QUERY", 7)
+    monkeypatch.setattr(columns, "ROWS_PER_QUERY", 7)
     paged = snapshot.take_snapshot(get_recommender(Article)).data.log
     assert len(whole) == 480 and all(map(np.array_equal, whole.columns(), paged.columns()))
+
+
+def test_values_and_times_are_read_exactly(db, declare):
+    declared = declare(rating_scale=(-100, 100), rating_step=0.01)
+    for pk, rating in enumerate([-99.99, 0, 0.29, 100]):
+        shortcuts.rate(reader(0), Article.objects.create(pk=pk), rating)
+    Feedback.objects.filter(value=0).update(timestamp=-86400.5)
+    stored = Feedback.objects.order_by("timestamp").values_list("value", "timestamp")
+    log = snapshot.take_snapshot(declared).data.log
+    assert list(zip(log.value, log.time, strict=True)) == [(np.float32(value), time) for value, time in stored]
 
 
 def test_documents_follow_the_declaration(planted, declare):
