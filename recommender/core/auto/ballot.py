@@ -4,12 +4,11 @@
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from recommender.core.arrays import Floats, Ints, Mask, Ragged
+from recommender.core.arrays import Floats, Ints, Mask, Ragged, spans
 from recommender.core.auto.graph import Links
 
 LOW_HALF = 0xFFFFFFFF
@@ -55,63 +54,78 @@ def pack(values: Floats, rows: Ints) -> Ints:
     return packed
 
 
-def unpack(packed: Ints) -> tuple[Floats, Ints]:
-    """The values and the rows. Padding gives the row -1."""
-    return (packed >> 32).astype(np.int32).view(np.float32), np.where(packed > 0, packed & LOW_HALF, -1)
+def values_of(packed: Ints) -> Floats:
+    return (packed >> 32).astype(np.int32).view(np.float32)
+
+
+def rows_of(packed: Ints) -> Ints:
+    """Padding gives -1."""
+    rows: Ints = (packed & LOW_HALF) - (packed == 0)
+    return rows
 
 
 class Ballot:
     """Scratch arrays are cleared only where they are used, so that the cost does not follow `size`."""
 
     def __init__(self, layers: Sequence[Links], voters: Voters, size: int) -> None:
-        self._layers, self._voters, self._size = layers, voters, size
-        self._cast: list[tuple[Ints, Ints, Ints, Floats]] = []
-        for links in layers:
-            starts, ends = voters.ranges(links)
-            lengths = ends - starts
-            voter = np.arange(len(lengths)).repeat(lengths)
-            at = (ends - lengths.cumsum()).take(voter)
-            at += np.arange(len(at))
-            votes = links.hot_values.take(at)
-            votes *= voters.hot_weights.take(voter)
-            self._cast.append((voter, at, links.targets.take(at).astype(np.intp), votes))
-        self._targets: Ints = _joined([cast[2] for cast in self._cast])
-        self._votes: Floats = _joined([cast[3] for cast in self._cast])
+        self._voters, self._size = voters, size
+        self._cast = [_Cast.of(links, voters) for links in layers]
 
     def leaders(self, k: int, allowed: Mask | None, barred: Ragged, taken: Ints) -> Ints:
-        places, slots = np.arange(len(self._targets)), np.empty(self._size + 1, np.intp)
-        slots[self._targets] = places
-        totals = np.zeros(len(places) + 1, np.float32)
-        slots[barred.values] = slots[taken] = len(places)
-        np.add.at(totals, slots.take(self._targets), self._votes)
-        totals = totals[:-1]
+        targets, votes = self._cast[0].targets, self._cast[0].hot_votes
+        for cast in self._cast[1:]:
+            targets, votes = np.concatenate([targets, cast.targets]), np.concatenate([votes, cast.hot_votes])
+        # A row's total is kept at the place of its last vote, and those of the excluded rows past the end.
+        slots, totals = np.empty(self._size + 1, np.intp), np.zeros(len(targets) + 1, np.float32)
+        slots[targets] = np.arange(len(targets))
+        slots[barred.values] = slots[taken] = len(targets)
+        np.add.at(totals, slots.take(targets), votes)
+        [found] = (totals[:-1] > 0).nonzero()
+        rows = targets.take(found)
+        packed = np.zeros(len(found) + k, np.int64)
+        packed[k:] = pack(totals.take(found), rows)
         if allowed is not None:
-            totals *= allowed.take(self._targets)
-        found = np.flatnonzero(totals > 0)
-        best = np.sort(pack(totals.take(found), self._targets.take(found)))[: -k - 1 : -1]
-        leaders = np.zeros((1, k), np.int64)
-        leaders[0, : len(best)] = best
-        return leaders
+            packed[k:] *= allowed.take(rows)
+        packed.partition(-k)
+        best = packed[-k:]
+        best.sort()
+        return best[None, ::-1]
 
     def tally(self, candidates: Ints) -> Tally:
         width = candidates.shape[1]
         columns = np.empty(self._size + 1, np.int32)
-        columns[self._targets] = -1
+        for cast in self._cast:
+            columns[cast.targets] = -1
         columns[candidates] = np.arange(width)
-        sums, strongest = np.zeros((1, 3, width), np.float32), np.zeros((1, width), np.int64)
-        for links, (voter, at, targets, hot_votes) in zip(self._layers, self._cast, strict=True):
+        sums, strongest = np.zeros((3, width), np.float32), np.zeros(width, np.int64)
+        for links, lengths, at, targets, hot_votes in self._cast:
             column = columns.take(targets)
-            hits = np.flatnonzero(column >= 0)
-            column, voter, hot_votes = column.take(hits).astype(np.intp), voter.take(hits), hot_votes.take(hits)
+            [hits] = (column >= 0).nonzero()
+            column, hot_votes = column.take(hits).astype(np.intp), hot_votes.take(hits)
+            voter = np.arange(len(lengths)).repeat(lengths).take(hits)
             votes = links.values.take(at.take(hits)) * self._voters.weights.take(voter)
-            np.maximum.at(strongest[0], column, pack(votes, self._voters.rows.values.take(voter)))
+            np.maximum.at(strongest, column, pack(votes, self._voters.rows.values.take(voter)))
             if votes.min(initial=0) < 0:
-                np.add.at(sums[0, 2], column, np.maximum(-votes, 0))
+                np.add.at(sums[2], column, np.maximum(-votes, 0))
                 votes, hot_votes = np.maximum(votes, 0), np.maximum(hot_votes, 0)
-            np.add.at(sums[0, 0], column, votes)
-            np.add.at(sums[0, 1], column, hot_votes)
-        return Tally(sums, strongest)
+            np.add.at(sums[0], column, votes)
+            np.add.at(sums[1], column, hot_votes)
+        return Tally(sums[None], strongest[None])
 
 
-def _joined(arrays: list[NDArray[Any]]) -> NDArray[Any]:
-    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+class _Cast(NamedTuple):
+    """The votes that travel along one layer of links."""
+
+    links: Links
+    lengths: Ints  # how many each voter casts
+    at: Ints  # the link of each
+    targets: Ints
+    hot_votes: Floats
+
+    @classmethod
+    def of(cls, links: Links, voters: Voters) -> Self:
+        starts, ends = voters.ranges(links)
+        lengths = ends - starts
+        at = spans(starts, lengths)
+        hot_votes = links.hot_values.take(at) * voters.hot_weights.repeat(lengths)
+        return cls(links, lengths, at, links.targets.take(at).astype(np.intp), hot_votes)

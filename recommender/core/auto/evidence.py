@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recommender.core.arrays import NO_ROWS, Arrays, Floats, Ints, Mask, Ragged, nest, part
-from recommender.core.auto.ballot import Count, Voters, unpack
+from recommender.core.auto.ballot import Count, Voters, rows_of, values_of
 from recommender.core.auto.catalogue import Catalogue, fit_catalogue
 from recommender.core.auto.graph import Graph, Links, fit_graph
 from recommender.core.auto.settings import Settings
@@ -65,10 +65,10 @@ class Witness:
         if among is not None:
             allowed = np.zeros(size, np.bool_)
             allowed[among] = True
-        items = np.tile(extra, (len(histories), 1))
+        items = extra[None].repeat(len(histories), axis=0)
         if not self.keywords.empty:
             matches = self._matches(liked, liking, max(FROM_TEXT, n // 2), allowed, histories.barred, extra)
-            items = np.hstack([items, matches])
+            items = np.concatenate([items, matches], axis=1)
         # The chart alone can fill the list.
         from_chart = max(FROM_CHART, n + 10)
         chart = self.catalogue.chart(from_chart + items.shape[1] + int(np.diff(histories.barred.starts).max()), allowed)
@@ -78,7 +78,8 @@ class Witness:
             (by_items, max(FROM_ITEMS, n // 2)),
         )
         for source, wanted in sources:
-            items = np.hstack([items, unpack(source.leaders(wanted, allowed, histories.barred, items))[1]])
+            leaders = source.leaders(wanted, allowed, histories.barred, items)
+            items = np.concatenate([items, rows_of(leaders)], axis=1)
 
         signals = np.zeros((len(histories), len(SIGNALS), items.shape[1]), np.float32)
         backers, best_votes = self._count_votes(signals, items, by_items, by_readers, tastes, liked, liking)
@@ -87,13 +88,13 @@ class Witness:
 
     def _neighbours(self, histories: Histories, tastes: Tastes, ballot: type[Count]) -> Voters:
         """The readers who agreed most with each reader, as voters."""
-        reach = (CO_READER_VOTES // np.maximum(np.diff(tastes.items.starts), 1))[tastes.owners]
+        reach = (CO_READER_VOTES // np.maximum(tastes.lengths, 1))[tastes.owners]
         size, k = self.graph.n_readers, int(self.settings.reader_neighbours)
         shared = ballot(self.graph.readers, Voters(tastes.items, tastes.lasting, tastes.lasting, reach), size)
         nobody = Ragged(np.zeros(len(histories) + 1, np.int64), NO_ROWS)
-        likeness, readers = unpack(shared.leaders(k, None, nobody, np.minimum(histories.readers, size)[:, None]))
-        weights = likeness.ravel() ** np.float32(self.settings.sharpness)
-        rows = Ragged(np.arange(len(histories) + 1) * k, readers.ravel())
+        nearest = shared.leaders(k, None, nobody, np.minimum(histories.readers, size)[:, None])
+        weights = values_of(nearest).ravel() ** np.float32(self.settings.sharpness)
+        rows = Ragged(np.arange(len(histories) + 1) * k, rows_of(nearest).ravel())
         return Voters(rows, weights, weights, ITEMS_PER_NEIGHBOUR)
 
     def _matches(self, liked: Ragged, liking: Floats, n: int, allowed: Mask, barred: Ragged, taken: Ints) -> Ints:
@@ -126,7 +127,7 @@ class Witness:
         ):
             sums, strongest = count.tally(items)
             votes[:, first : first + 2], votes[:, against] = sums[:, :2], sums[:, 2]
-            votes[:, first + 2], backers = unpack(strongest)
+            votes[:, first + 2] = values_of(strongest)
         if not self.keywords.empty:
             votes[:, ROW["keywords"]] = self.keywords.score_many(liked, liking, items)
             if tastes.lasting.min(initial=0) < 0:
@@ -136,17 +137,17 @@ class Witness:
         # Votes against are measured beside the votes for, so that one dislike does not outweigh a long history.
         best[:, _AGAINST] = np.maximum(best[:, _AGAINST], best[:, _FOR])
         np.log(1 + votes / (FAINT * best + _LEAST), out=votes)
-        return backers, best[:, :, 0]
+        return rows_of(strongest), best[:, :, 0]
 
     def _describe(self, signals: Floats, items: Ints, tastes: Tastes, best_votes: Floats) -> None:
         """Fill in the signals that follow those of the votes."""
         signals[:, ITEM_ROWS] = self.catalogue.signals(items).transpose(0, 2, 1)
-        lengths, away = np.diff(tastes.items.starts), np.full(len(tastes), 365.0)
+        lengths, away = tastes.lengths, np.full(len(tastes), 365.0)
         if tastes.times.any():
             passed = tastes.chosen_after(np.arange(len(tastes))[:, None], self.catalogue.born(items))
             signals[:, ROW["chosen since publication"]] = np.log(passed.astype(np.float32) + 1)
             last = tastes.times[tastes.items.starts[1:] - 1] * (lengths > 0)
-            away = np.clip((self.scene.now - last) / DAY, 0, away)
+            away = np.minimum(np.maximum(self.scene.now - last, 0) / DAY, away)
         popularity = self.catalogue.signals(tastes.items.values)[:, ROW["readers"] - ITEM_ROWS.start]
         context = (
             np.log(lengths + 1),
@@ -158,8 +159,8 @@ class Witness:
         signals[:, -len(OF_READERS) :] = np.array(context).T[:, :, None]
 
 
-_AGAINST = [ROW["close to refused items"], ROW["refused by similar readers"], ROW["keywords of refused items"]]
-_FOR = [ROW["item votes"], ROW["reader votes"], ROW["keywords"]]
+_FOR = slice(ROW["item votes"], ROW["keywords"] + 1, 3)  # and "reader votes" between them
+_AGAINST = slice(ROW["close to refused items"], len(OF_VOTES))
 # One common word in two texts is no evidence, even when it is the best there is.
 _LEAST = np.array([[0.005 if "keywords" in signal.name else 1e-12] for signal in OF_VOTES], np.float32)
 

@@ -10,7 +10,7 @@ from recommender.core.auto.signals import DISLIKES, PRIOR, SIGNALS
 
 PRIOR_STRENGTH = 30.0  # a weight 1 away from its prior costs as much as this many choices made e times less likely
 UNITS = 24
-DECAY = 3.0  # the same for the network's weights, which start from none
+DECAY = 15.0  # the same for the network's weights, which start from none
 STEPS = 1200
 MAX_PASSES = 15
 BATCH = 64

@@ -35,6 +35,7 @@ class Tastes:
         events = verdicts(histories.events, scale, settings)
         self.owners, self.times = events.reader, events.time
         self.items = Ragged(events.reader.searchsorted(np.arange(len(histories) + 1)), events.item)
+        self.lengths = self.items.starts[1:] - self.items.starts[:-1]
         self._clock = _stamps(events.reader, events.time)
         # Counting events, not days, keeps a taste the same however long the reader stays away.
         later = self.chosen_after(events.reader, events.time).astype(np.float32)
