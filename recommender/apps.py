@@ -16,7 +16,8 @@ class RecommenderConfig(AppConfig):
 
     def ready(self) -> None:
         from recommender.checks import check_everything
-        from recommender.feedback import lifecycle, visitors
+        from recommender.feedback import lifecycle, privacy, visitors
+        from recommender.newsletter import subscriptions
         from recommender.registry import all_recommenders, model_registered
         from recommender.serving import changes
 
@@ -30,5 +31,7 @@ class RecommenderConfig(AppConfig):
         model_registered.connect(watch, weak=False, dispatch_uid="recommender.watch")
         lifecycle.watch_deletions(get_user_model())
         user_logged_in.connect(visitors.merge_at_login)
+        privacy.user_exporting.connect(subscriptions.export_user)
+        privacy.users_erased.connect(subscriptions.erase_users)
         post_migrate.connect(lifecycle.follow_renames, self)
         checks.register(check_everything, "recommender")

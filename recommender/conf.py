@@ -17,6 +17,8 @@ class Options:
     CACHE_DIR: str | Path | None = None
     KEEP_BUILDS: int = 3
     WRITES_PER_MINUTE: int | None = 300
+    NEWSLETTER_FROM: str | None = None
+    NEWSLETTER_PER_MINUTE: int | None = None
 
 
 OPTION_TYPES = {field.name: field.type for field in fields(Options)}

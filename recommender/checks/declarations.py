@@ -16,6 +16,7 @@ from recommender.checks.hints import suggest
 from recommender.feedback.sources import KINDS
 from recommender.keys import MAX_KEY_LENGTH
 from recommender.registry import Recommender, Source
+from recommender.serving.traffic import SAME_PICKS
 from recommender.strategies import BASELINES, Strategy
 
 # An id, a message and a hint.
@@ -107,7 +108,7 @@ def _strategies(recommender: Recommender) -> Problems:
     for name, strategy in strategies.items():
         if not (isinstance(name, str) and name and "/" not in name and isinstance(strategy, Strategy)):
             yield "E019", f"strategies cannot hold {name!r}: {strategy!r}.", hint
-        elif name in BASELINES and not isinstance(strategy, type(BASELINES[name])):
+        elif name == SAME_PICKS or (name in BASELINES and not isinstance(strategy, type(BASELINES[name]))):
             yield "E020", f"The name {name!r} belongs to a baseline.", "Give this strategy another name."
         elif " at 0x" in repr(strategy):
             message = f"The repr of the strategy {name!r} differs between processes, so no build would match it."
@@ -118,7 +119,7 @@ def _strategies(recommender: Recommender) -> Problems:
     if not (all(_is_number(share) and share >= 0 for share in shares) and sum(shares) > 0):
         yield "E022", f"traffic cannot be {traffic!r}.", 'Give shares, such as {"auto": 90, "newest": 10}.'
         return
-    for name in traffic.keys() - recommender.all_strategies().keys():
+    for name in traffic.keys() - {*recommender.all_strategies(), SAME_PICKS}:
         yield "E023", f"traffic names {name!r}, which is not a strategy.", suggest(name, recommender.all_strategies())
 
 

@@ -13,6 +13,7 @@ from django.core.exceptions import ValidationError
 from recommender.measuring.totals import Slot, split_of
 from recommender.models import Tally
 from recommender.registry import Reader, Recommender
+from recommender.serving.traffic import page_traffic
 
 if TYPE_CHECKING:
     from recommender.serving.results import Recommendation
@@ -38,7 +39,7 @@ def make_tokens(
     slot = Slot(
         label=recommender.label,
         audience=Tally.Audience.READERS if identity else Tally.Audience.VISITORS,
-        split=split_of(recommender.traffic) if by_chance else "",
+        split=split_of(page_traffic(recommender)) if by_chance else "",
         placement=placement,
         strategy=entries[0].strategy[: Tally.MAX_NAME_LENGTH],
     )

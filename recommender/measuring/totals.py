@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from datetime import date
 from typing import NamedTuple
 
-from django.db.models import F
+from django.db.models import Case, F, When
 from django.utils import timezone
 
 from recommender.models import Tally
@@ -46,3 +46,11 @@ def add(slot: Slot, bucket: int, shown: int = 0, clicks: int = 0) -> None:
     if not row.update(**more):
         Tally.objects.bulk_create([Tally(**where)], ignore_conflicts=True)
         row.update(**more)
+
+
+def add_shown(slot: Slot, by_bucket: Mapping[int, int]) -> None:
+    """Add to many buckets in two statements."""
+    where = {**slot._asdict(), "day": today()}
+    Tally.objects.bulk_create([Tally(**where, bucket=bucket) for bucket in sorted(by_bucket)], ignore_conflicts=True)
+    more = Case(*(When(bucket=bucket, then=count) for bucket, count in by_bucket.items()))
+    Tally.objects.filter(**where, bucket__in=by_bucket).update(shown=F("shown") + more)

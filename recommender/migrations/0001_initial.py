@@ -239,6 +239,78 @@ class Migration(migrations.Migration):
             bases=("recommender.feedback",),
         ),
         migrations.CreateModel(
+            name="Issue",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("label", models.CharField(max_length=150, verbose_name="model")),
+                (
+                    "name",
+                    recommender.models.base.KeyField(
+                        help_text="Readers do not see it.",
+                        max_length=100,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "[\\x00-\\x1f\\x7f-\\x9f\\u2028\\u2029\\ud800-\\udfff]",
+                                "Write one line of plain text.",
+                                inverse_match=True,
+                            )
+                        ],
+                        verbose_name="name",
+                    ),
+                ),
+                (
+                    "subject",
+                    models.CharField(
+                        blank=True,
+                        help_text="If empty, each reader’s subject is the title of their first item.",
+                        max_length=200,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "[\\x00-\\x1f\\x7f-\\x9f\\u2028\\u2029\\ud800-\\udfff]",
+                                "Write one line of plain text.",
+                                inverse_match=True,
+                            )
+                        ],
+                        verbose_name="subject",
+                    ),
+                ),
+                ("introduction", models.TextField(blank=True, verbose_name="introduction")),
+                ("picks", models.JSONField(blank=True, default=list, verbose_name="editor’s picks")),
+                (
+                    "since",
+                    models.DateTimeField(
+                        blank=True,
+                        help_text="If empty, since the previous issue went out.",
+                        null=True,
+                        verbose_name="published since",
+                    ),
+                ),
+                (
+                    "n",
+                    models.PositiveSmallIntegerField(
+                        default=5,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(100),
+                        ],
+                        verbose_name="items in a letter",
+                    ),
+                ),
+                ("started", models.DateTimeField(editable=False, null=True, verbose_name="started")),
+                ("failures_in_a_row", models.PositiveIntegerField(default=0, editable=False)),
+                ("problem", models.TextField(blank=True, editable=False)),
+            ],
+            options={
+                "verbose_name": "newsletter issue",
+                "verbose_name_plural": "newsletter issues",
+                "permissions": [
+                    ("send_issue", "Can send newsletter issue"),
+                    ("preview_issue", "Can see any reader's letter"),
+                ],
+                "constraints": [models.UniqueConstraint(fields=("label", "name"), name="recommender_issue_name")],
+            },
+        ),
+        migrations.CreateModel(
             name="ItemKey",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -317,6 +389,20 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Unsubscription",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("label", models.CharField(max_length=150)),
+                ("user_key", recommender.models.base.KeyField(max_length=255)),
+            ],
+            options={
+                "default_permissions": (),
+                "constraints": [
+                    models.UniqueConstraint(fields=("user_key", "label"), name="recommender_unsubscription")
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="BuildChunk",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -332,6 +418,36 @@ class Migration(migrations.Migration):
             options={
                 "default_permissions": (),
                 "constraints": [models.UniqueConstraint(fields=("build", "position"), name="recommender_chunk")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Delivery",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("user_key", recommender.models.base.KeyField(max_length=255)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("sent", "sent"),
+                            ("exported", "written to a file"),
+                            ("unknown", "fate unknown, never resent"),
+                            ("refused", "refused by the mail server"),
+                            ("empty", "skipped: empty letter"),
+                            ("inactive", "skipped: inactive"),
+                            ("unsubscribed", "skipped: unsubscribed"),
+                            ("no_address", "skipped: no valid address"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                ("items", models.JSONField(default=list)),
+                ("problem", models.CharField(blank=True, max_length=200)),
+                ("issue", models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, to="recommender.issue")),
+            ],
+            options={
+                "default_permissions": (),
+                "constraints": [models.UniqueConstraint(fields=("user_key", "issue"), name="recommender_one_letter")],
             },
         ),
         migrations.CreateModel(

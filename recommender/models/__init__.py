@@ -3,6 +3,7 @@ from recommender.models.evaluations import Dashboard, Evaluation, Inspector
 from recommender.models.feedback import AnonymousReads, Feedback, Like, Rating, Read
 from recommender.models.keys import ItemKey, ReaderKey
 from recommender.models.measuring import Tally
+from recommender.models.newsletter import Delivery, Issue, Unsubscription
 from recommender.models.rules import Rule
 
 __all__ = [
@@ -11,9 +12,11 @@ __all__ = [
     "BuildChunk",
     "Catalogue",
     "Dashboard",
+    "Delivery",
     "Evaluation",
     "Feedback",
     "Inspector",
+    "Issue",
     "ItemKey",
     "Lease",
     "Like",
@@ -22,4 +25,5 @@ __all__ = [
     "ReaderKey",
     "Rule",
     "Tally",
+    "Unsubscription",
 ]

@@ -9,6 +9,9 @@ from django.core.exceptions import ValidationError
 from recommender.registry import Reader, Recommender
 from recommender.registry.reader import Identity
 
+#: An arm of `traffic` for letters alone, whose readers all get the same items.
+SAME_PICKS = "same_picks"
+
 
 def named_strategy(recommender: Recommender, name: object) -> str:
     """The strategy that was asked for, or the default."""
@@ -20,16 +23,22 @@ def named_strategy(recommender: Recommender, name: object) -> str:
     return name
 
 
+def page_traffic(recommender: Recommender) -> dict[str, float]:
+    """The arms that are strategies, and that have a share."""
+    return {name: share for name, share in (recommender.traffic or {}).items() if share and name != SAME_PICKS}
+
+
 def strategy_for(recommender: Recommender, reader: Reader, name: object = None) -> str:
     """The strategy that was asked for, or else the reader's arm of the live comparison."""
-    if name is not None or not recommender.traffic:
+    traffic = page_traffic(recommender)
+    if name is not None or not traffic:
         return named_strategy(recommender, name)
     if identity := reader.identity:
-        return arm_at(recommender.traffic, stable_share(identity, recommender.label))
+        return arm_at(traffic, stable_share(identity, recommender.label))
     if reader.request is None:
         return named_strategy(recommender, None)
     # Every list of one page view falls in the same arm.
-    return arm_at(recommender.traffic, vars(reader.request).setdefault("_recommender_share", random.random()))
+    return arm_at(traffic, vars(reader.request).setdefault("_recommender_share", random.random()))
 
 
 def stable_share(identity: Identity, purpose: str) -> float:

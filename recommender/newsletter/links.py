@@ -1,0 +1,81 @@
+"""A letter's absolute links. Their tokens are signed and never expire, since old letters must go on working."""
+
+from functools import lru_cache
+from typing import Any, NamedTuple
+from urllib.parse import urljoin, urlsplit
+
+from django.core import signing
+from django.core.exceptions import ValidationError
+from django.urls import NoReverseMatch, reverse
+from django.utils.encoding import iri_to_uri
+from django.utils.translation import gettext as _
+
+from recommender.conf import options
+
+REMEMBERED_LINKS = 100_000
+
+
+class Click(NamedTuple):
+    """It names a bucket of readers and an item. It holds no address, so it can lead nowhere but to that item."""
+
+    issue_id: int
+    split: str
+    arm: str
+    bucket: int
+    language: str
+    item_key: str
+
+
+class Farewell(NamedTuple):
+    issue_id: int
+    user_key: str
+
+
+class Links:
+    """Raises `ValidationError`, with the reason, if the site cannot have links in its letters."""
+
+    def __init__(self) -> None:
+        base = options().BASE_URL or ""
+        if not _is_web_address(base):
+            hint = 'RECOMMENDER = {"BASE_URL": "https://example.com"}'
+            raise ValidationError(_("Letters need absolute links. Set %(hint)s.") % {"hint": hint}, code="base_url")
+        self.base = iri_to_uri(base)
+        self._click, self._unsubscribe = self._route("letter_click"), self._route("unsubscribe")
+        self.click = lru_cache(REMEMBERED_LINKS)(self._click_link)
+
+    def absolute(self, url: str) -> str:
+        """Empty for anything but a web address, since an item's may be a user's text."""
+        whole = urljoin(self.base, iri_to_uri(url))
+        return whole if _is_web_address(whole) else ""
+
+    def unsubscribe(self, farewell: Farewell) -> str:
+        return f"{self._unsubscribe}{_signer(Farewell).sign_object(farewell)}/"
+
+    def _click_link(self, click: Click) -> str:
+        return f"{self._click}{_signer(Click).sign_object(click)}/"
+
+    def _route(self, name: str) -> str:
+        """The address less its token. Reversing it for each reader would take longer than choosing their items."""
+        try:
+            return self.absolute(reverse(f"recommender:{name}", args=["token"])).removesuffix("token/")
+        except NoReverseMatch as error:
+            hint = 'path("recommender/", include("recommender.urls"))'
+            message = _("Letters need an unsubscribe link. Add %(hint)s to urlpatterns.") % {"hint": hint}
+            raise ValidationError(message, code="urls") from error
+
+
+def read_token(kind: type[Click | Farewell], token: str) -> list[Any] | None:
+    """The fields of a token that this site signed for this purpose."""
+    try:
+        return list(_signer(kind).unsign_object(token))
+    except signing.BadSignature:
+        return None
+
+
+def _signer(kind: type[Click | Farewell]) -> signing.Signer:
+    return signing.Signer(sep=".", salt=f"recommender.{kind.__name__}")
+
+
+def _is_web_address(url: str) -> bool:
+    parts = urlsplit(url)
+    return parts.scheme in ("http", "https") and bool(parts.netloc)
