@@ -5,7 +5,6 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.loader import render_to_string
 from django.urls import URLPattern
@@ -24,6 +23,7 @@ from recommender.building.health import health_of
 from recommender.evaluation.wording import percent
 from recommender.models import Build, Evaluation
 from recommender.registry import Recommender
+from recommender.web.guards import non_atomic
 
 #: More sections, below the offline figures: each one's template, and the function that gives its context.
 SECTIONS: dict[str, Callable[[Recommender], Mapping[str, Any]]] = {
@@ -60,11 +60,11 @@ class DashboardAdmin(PageAdmin):
         return response
 
     # These two wait for another process, which must not find the database locked by this request.
-    @method_decorator([transaction.non_atomic_requests, require_POST])
+    @method_decorator([non_atomic, require_POST])
     def rebuild(self, request: HttpRequest) -> HttpResponse:
         return self.start(request, jobs.REBUILD)
 
-    @method_decorator([transaction.non_atomic_requests, require_POST])
+    @method_decorator([non_atomic, require_POST])
     def evaluate(self, request: HttpRequest) -> HttpResponse:
         return self.start(request, jobs.EVALUATE)
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from django.contrib import admin
+from django.contrib.admin.models import CHANGE, LogEntry
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
@@ -29,11 +30,13 @@ class PageAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     def get_urls(self) -> list[URLPattern]:
         # The index links to the second name.
         names = self.opts.model_name, f"{self.opts.model_name}_changelist"
-        return [self.route("", self.page, str(name), VIEW_DASHBOARD) for name in names]
+        return [self.route("", self.page, str(name)) for name in names]
 
-    def route(self, route: str, view: Callable[[HttpRequest], HttpResponse], name: str, permission: str) -> URLPattern:
+    def route(
+        self, route: str, view: Callable[[HttpRequest], HttpResponse], name: str, *permissions: str
+    ) -> URLPattern:
         def guarded(request: HttpRequest) -> HttpResponse:
-            if not request.user.has_perms([VIEW_DASHBOARD, permission]):
+            if not request.user.has_perms([VIEW_DASHBOARD, *permissions]):
                 raise PermissionDenied
             request.current_app = self.admin_site.name
             return view(request)
@@ -52,6 +55,11 @@ class PageAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
             "tabs": [(each.label, capfirst(each.model._meta.verbose_name_plural)) for each in all_recommenders()],
         }
         return TemplateResponse(request, f"admin/recommender/{template}.html", shared | context)
+
+    def log(self, request: HttpRequest, subject: str, message: str) -> None:
+        """Note in the admin's log who did what."""
+        entry = {"object_repr": subject[:200], "action_flag": CHANGE, "change_message": message}
+        LogEntry.objects.create(user_id=request.user.pk, **entry)
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return request.user.has_perm(VIEW_DASHBOARD)

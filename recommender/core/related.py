@@ -77,6 +77,14 @@ class Related:
         scores *= (1 + self._popularity[items]) ** POPULARITY_POWER
         return items[scores > 0], scores[scores > 0]
 
+    def shares(self, item: int, items: Ints) -> dict[str, Floats]:
+        """The parts that add up to the score of each of these items."""
+        others, overlap = self._co_read(item)
+        by_readers = np.bincount(others, overlap, self._scene.n_items)[items].astype(np.float64)
+        by_text = self._text.score(np.array([item]), np.ones(1), items)
+        by_popularity = (by_text + by_readers) * ((1 + self._popularity[items]) ** POPULARITY_POWER - 1)
+        return {"same readers": by_readers, "popularity": by_popularity, "text": by_text}
+
     def _co_read(self, item: int) -> tuple[Ints, Floats]:
         """The items that this one's readers chose, each with a shrunk cosine between the two sets of readers."""
         recent_readers, recent_items = self._recent

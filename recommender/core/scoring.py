@@ -93,6 +93,10 @@ class Scorer:
         """What each named signal adds to the score of each item, for a single reader."""
         return {}
 
+    def similar_shares(self, item: int, items: Ints) -> dict[str, Floats]:
+        """The same, for a list of the items like `item`."""
+        return {}
+
     def relies_on(self) -> dict[str, float]:
         """Each named signal's share in ordering this site's lists. They add up to 1."""
         return {}

@@ -1,6 +1,8 @@
 """Evaluations, and the admin's pages, which the admin's index knows only as models."""
 
-from typing import ClassVar
+import json
+from functools import cached_property
+from typing import Any, ClassVar
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
@@ -36,6 +38,11 @@ class Evaluation(models.Model):
 
     def __str__(self) -> str:
         return f"evaluation {self.pk} of {self.label}"
+
+    @cached_property
+    def report(self) -> dict[str, Any]:
+        """What `recommender_evaluate --json` prints."""
+        return dict(json.loads(self.report_json))
 
 
 class Dashboard(Evaluation):

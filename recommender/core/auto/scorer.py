@@ -107,6 +107,9 @@ class AutoScorer(Scorer):
         [shares] = self._blend.shares(evidence.signals[:, :, places], _usual(evidence))
         return dict(zip(GROUPS, shares.astype(np.float64), strict=True))
 
+    def similar_shares(self, item: int, items: Ints) -> dict[str, Floats]:
+        return self._related.shares(item, items)
+
     def relies_on(self) -> dict[str, float]:
         reliance = self._arrays["reliance"]
         return {group: float(size / reliance.sum()) for group, size in zip(GROUPS, reliance, strict=True) if size}

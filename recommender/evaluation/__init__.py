@@ -1,0 +1,1 @@
+"""Runs evaluations on the site's data, stores them, and puts their figures into words."""
