@@ -383,7 +383,7 @@ class Migration(migrations.Migration):
                 "constraints": [
                     models.UniqueConstraint(
                         fields=("label", "day", "audience", "split", "placement", "strategy", "bucket"),
-                        name="recommender_tally",
+                        name="recommender_daily_total",
                     )
                 ],
             },

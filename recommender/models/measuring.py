@@ -34,7 +34,7 @@ class Tally(models.Model):
         constraints = [
             models.UniqueConstraint(
                 fields=["label", "day", "audience", "split", "placement", "strategy", "bucket"],
-                name="recommender_tally",
+                name="recommender_daily_total",
             )
         ]
 
