@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-Dates = Literal["day-first", "month-first", "unix", "spreadsheet"]
+Dates = Literal["day-first", "month-first", "year-first", "unix", "spreadsheet"]
 
 
 @dataclass(frozen=True)

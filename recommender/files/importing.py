@@ -113,10 +113,9 @@ def _missing(model: type[Model], keys: list[str], positions: Ints) -> Mask:
 def _write_rejects(target: str | Path, form: Format, problems: Problems) -> None:
     """The bad rows under the file's own header, so that they can be mended and imported in turn."""
     with open_table(problems.path, form, ROLES) as table, whole_file(target) as out:
-        writer, width = csv.writer(out), len(table.layout.names)
-        writer.writerow(map(as_text, [*table.layout.names, "line", "reason"]))
+        writer = csv.writer(out)
+        writer.writerow(map(as_text, ["line", "reason", *table.layout.names]))
         for records in table.records():
             for line, cells in records.rows():
                 if problem := problems.by_line.get(line):
-                    cells = [*cells[:width], *[""] * (width - len(cells)), str(line), str(problem), *cells[width:]]
-                    writer.writerow(as_text(from_text(cell)) for cell in cells)
+                    writer.writerow([line, str(problem), *(as_text(from_text(cell)) for cell in cells)])

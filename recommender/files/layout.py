@@ -16,12 +16,18 @@ HEADER_WITHIN = 100  # lines
 NAMES = {
     "user": ("user", "userid", "reader", "readerid"),
     "item": ("item", "itemid", "document", "documentid", "movie", "movieid", "article", "articleid"),
-    "kind": ("kind", "event", "eventtype"),
+    "kind": ("kind",),
     "value": ("value", "rating", "rate"),
-    "time": ("time", "timestamp", "date", "datetime"),
+    "time": ("time", "timestamp"),
     "id": ("id", "rowid"),
 }
-ROLES = {name: role for role, names in NAMES.items() for name in names}
+# These count only in a file that has none of the role's names above.
+SECOND_NAMES = {
+    "kind": ("event", "eventtype"),
+    "value": ("stars",),
+    "time": ("date", "datetime", "created", "createdat"),
+}
+ROLES = {name: role for table in (NAMES, SECOND_NAMES) for role, names in table.items() for name in names}
 UNUSED = ("", "-", "_")
 
 
@@ -39,7 +45,7 @@ class Layout:
     @property
     def ignored(self) -> list[str]:
         used = self.positions.values()
-        return [name for at, name in enumerate(self.names) if at not in used and name not in UNUSED]
+        return [name for at, name in enumerate(self.names) if at not in used and plain(name) not in ("", *NAMES["id"])]
 
 
 def split(lines: Iterable[str], separator: str, is_padded: bool = False, strict: bool = False) -> "Reader":
@@ -84,8 +90,6 @@ def _with_header(lines: Sequence[str], renamed: dict[str, str], roles: Sequence[
             is_title = separator == " " and not _as_wide(lines[number:], len(cells))
             if found["user"] and found["item"] and not is_title:
                 names = [cell.strip() for cell in next(split([line], separator, is_padded=True))]
-                if found.get("id") == [] and not names[0]:  # pandas and R leave their index unnamed
-                    found["id"] = [0]
                 return Layout(separator, number, names, _positions(found, names, renamed), names != cells)
             if (score := 2 * sum(map(bool, found.values())) + (len(cells) > 1)) > closest[0]:
                 closest = score, cells
@@ -101,13 +105,21 @@ def _as_wide(lines: Sequence[str], width: int) -> bool:
 
 
 def _positions(found: dict[str, list[int]], names: Sequence[str], renamed: dict[str, str]) -> dict[str, int]:
+    positions = {}
     for role, places in found.items():
+        places = [at for at in places if plain(names[at]) in NAMES[role]] or places
         if not places and renamed.get(role, "") not in UNUSED:
             raise ValueError(f"it has no column {quoted(renamed[role])}. Its columns are {listed(names)}.")
         if len(places) > 1:
             rivals = listed(names[at] for at in places)
             raise ValueError(f"each of the columns {rivals} could be the {role}. Choose with --columns {role}=NAME.")
-    return {role: places[0] for role, places in found.items() if places}
+        if places:
+            positions[role] = places[0]
+    if found.get("id") == [] and not names[0]:  # pandas and R leave their index unnamed
+        positions["id"] = 0
+    if {plain(names[at]) for at in found.get("time", ())} == {"date", "time"}:
+        positions["day"] = next(at for at in found["time"] if at != positions["time"])
+    return positions
 
 
 def _without_header(lines: Sequence[str], names: list[str], roles: Sequence[str]) -> Layout:

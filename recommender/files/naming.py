@@ -1,40 +1,58 @@
 """The user and item columns: from cells to keys, and from keys to small numbers."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 
 import numpy as np
 from django.core.exceptions import ValidationError
-from django.db.models import Model
+from django.db.models import Model, UUIDField
 
 from recommender.core.arrays import Ints
 from recommender.files.cells import from_text
 from recommender.files.problems import Problem, Problems
 from recommender.keys import MAX_KEY_LENGTH, has_integer_keys, parse_key
 
-# A column of whole numbers that once had a gap comes out of pandas as 12.0. Past 15 digits that loses some.
-_WHOLE = re.compile(r"\s*(-?[0-9]+|-?[0-9]{1,15}(?=[.,]))(?:(?<![0-9]{16})[.,]0{1,2})?\s*")
-_ROUNDED = re.compile(r"\s*-?[0-9](?:[.,][0-9]+)?[eE]\+[0-9]+\s*")
+_PLAIN = re.compile(r"-?[1-9][0-9]{0,17}")
+# pandas writes 12.0 for a column that once had a gap, and R writes 1e+05. Past these lengths, digits have been lost.
+_WITH_POINT = re.compile(r"(-?[0-9]{1,15})[.,]0{1,2}")
+_WITH_EXPONENT = re.compile(r"-?[0-9](?:[.,][0-9]+)?[eE]\+[0-9]{1,2}")
+LARGEST_UNROUNDED = 10**11
+_GROUPED = re.compile(r"(?![0-9]{1,3}\.000$)[1-9][0-9]{0,2}([,. '])[0-9]{3}(?:\1[0-9]{3}){0,3}")
 
 
 def free_key(cell: str) -> str:
-    """A key that no model has a say in."""
-    if _ROUNDED.fullmatch(cell):
-        raise ValueError("was rounded by a spreadsheet. Save the column as text.")
-    if len(cell) > MAX_KEY_LENGTH:
+    """The one spelling of a key that no text field has a say in."""
+    if _PLAIN.fullmatch(cell):
+        return cell
+    key = unicodedata.normalize("NFKC", cell).strip()
+    if not key:
+        raise ValueError("is empty.")
+    if len(key) > MAX_KEY_LENGTH:
         raise ValueError(f"is longer than a key's {MAX_KEY_LENGTH} characters.")
-    return whole[1] if (whole := _WHOLE.fullmatch(cell)) else cell
+    if match := _WITH_POINT.fullmatch(key):
+        return match[1]
+    if match := _GROUPED.fullmatch(key):
+        return key.replace(match[1], "")
+    if _WITH_EXPONENT.fullmatch(key):
+        number = float(key.replace(",", "."))
+        if abs(number) >= LARGEST_UNROUNDED or not number.is_integer():
+            raise ValueError("was rounded by a spreadsheet. Save the column as text.")
+        return str(int(number))
+    return key
 
 
 def key_parser(model: type[Model] | None, lenient: bool = False) -> Callable[[str], str]:
     """If `lenient`, a key that the model could not have becomes the empty one."""
     if model is None:
         return free_key
-    is_integer = has_integer_keys(model)
+    is_integer, is_uuid = has_integer_keys(model), isinstance(model._meta.pk, UUIDField)
 
     def parse(cell: str) -> str:
+        if is_integer and _PLAIN.fullmatch(cell):
+            return cell
         try:
-            return parse_key(free_key(cell) if is_integer else cell, model)
+            return parse_key(free_key(cell) if is_integer else cell.strip() if is_uuid else cell, model)
         except ValidationError as error:
             if lenient:
                 return ""

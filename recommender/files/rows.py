@@ -53,7 +53,7 @@ def read_rows(problems: Problems, form: Format, recommender: Recommender | None,
                 chunk, kinds, values = chunk.only(wanted.tolist()), kinds[wanted], values[wanted]
             at, cells = chunk
             parts.append(Log(users.of(at, cells["user"]), items.of(at, cells["item"]), kinds, values, np.zeros(0)))
-            times.add(at, cells.get("time", [""] * len(at)))
+            times.add(at, _time_cells(chunk))
             lines.append(np.array(at, np.int64))
     problems.refuse_any()
     log, starts = replace(Log.join(parts), time=times.seconds()), np.concatenate(lines)
@@ -68,6 +68,15 @@ def standing(log: Log) -> Log:
     log = log[::-1]
     log = replace(log, time=np.where((log.kind == Kind.READ) & (log.time == 0), np.inf, log.time)).settled()
     return replace(log, time=np.where(log.time == np.inf, 0.0, log.time))
+
+
+def _time_cells(chunk: Chunk) -> Sequence[str]:
+    """A column of days is joined with one of times of day."""
+    times = chunk.columns.get("time", [""] * len(chunk.lines))
+    if "day" not in chunk.columns:
+        return times
+    pairs = zip(chunk.columns["day"], times, strict=True)
+    return [f"{day} {time}".strip() if ":" in time[:3] or not time else time for day, time in pairs]
 
 
 def _kinds_and_values(chunk: Chunk, meanings: Meanings, problems: Problems) -> tuple[Ints, Floats]:

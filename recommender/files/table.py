@@ -53,7 +53,7 @@ class Table:
         """About a block at a time."""
         layout, line = self.layout, self.layout.skipped + 1
         text = islice(chain.from_iterable(self._counted_blocks()), layout.skipped, None)
-        reader = split(text, layout.separator, layout.is_padded, strict=not layout.is_padded)
+        reader = split(text, layout.separator, layout.is_padded, strict=True)
         lines, widths, cells = records = Records([], [], [])
         after_header = line
         try:

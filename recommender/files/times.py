@@ -1,15 +1,14 @@
-"""Times as people and programs write them, to Unix seconds."""
+"""A column of times, to Unix seconds."""
 
 import re
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta, tzinfo
-from functools import lru_cache
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
-from dateutil import parser
 from django.utils import timezone
 
 from recommender.core.arrays import Floats
+from recommender.files.dates import NOT_A_TIME, moment, readings
 from recommender.files.format import Dates
 from recommender.files.problems import BadFile, Problem, Problems
 from recommender.files.values import BLANKS
@@ -22,9 +21,6 @@ SPREADSHEET_DAYS = (30_000, 60_000)
 
 _NUMBER = re.compile(r"[0-9]+(?:[.,][0-9]+)?")
 _COMPACT = re.compile(r"(?:19|20)[0-9]{6}(?:[0-9]{6})?")
-_YEAR_LAST = re.compile(r"(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?![\d:])[.,]?(.*)", re.ASCII | re.DOTALL)
-_OFFSET = re.compile(r"(?:GMT|UTC) ?(?=[+-]\d)")
-_NOT_A_TIME = "is not a date or Unix seconds."
 
 
 class Times:
@@ -101,64 +97,28 @@ class Times:
         if text.casefold() in BLANKS:
             return 0.0, 0.0, ""
         if len(text) > MAX_LENGTH:
-            raise ValueError(_NOT_A_TIME)
-        if match := _YEAR_LAST.fullmatch(text):
-            first, second = int(match[1]), int(match[3])
-            year = int(match[4]) if len(match[4]) == 4 else 1970 + (int(match[4]) - 70) % 100
-            proven = "day-first" if first > 12 else "month-first" if second > 12 else ""
-            order = self.dates if self.dates in ("day-first", "month-first") else proven
-            times = [
-                self._checked(_moment(f"{year}-{month:02}-{day:02} {match[5].strip()}".strip()))
-                for name, day, month in [("day-first", first, second), ("month-first", second, first)]
-                if order in (name, "")
-            ]
-            return times[0], times[-1], proven
-        seconds = self._numeric(text) if _NUMBER.fullmatch(text) else self._checked(_moment(text))
-        return seconds, seconds, ""
+            raise ValueError(NOT_A_TIME)
+        if _NUMBER.fullmatch(text):
+            seconds = self._numeric(text)
+            return seconds, seconds, ""
+        found = readings(text, self.dates)
+        times = list(map(self._checked, found.values()))
+        return times[0], times[-1], next(iter(found)) if len(found) == 1 else ""
 
     def _numeric(self, text: str) -> float:
         number = float(text.replace(",", "."))
         if self.dates == "spreadsheet" and number < 200_000:
             return self._checked(SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86400)))
         if self.dates != "unix" and _COMPACT.fullmatch(text):
-            return self._checked(_moment(text))
+            return self._checked(moment(text))
         # Milliseconds, microseconds and nanoseconds of any day since 1980 are far past the last second.
         for per_second in (1, 1e3, 1e6, 1e9):
             if (0 if per_second == 1 else 3e8) <= number / per_second < LATEST:
                 return number / per_second
-        raise ValueError(_NOT_A_TIME)
+        raise ValueError(NOT_A_TIME)
 
-    def _checked(self, moment: datetime) -> float:
-        seconds = (moment if moment.tzinfo else moment.replace(tzinfo=self.zone)).timestamp()
+    def _checked(self, when: datetime) -> float:
+        seconds = (when if when.tzinfo else when.replace(tzinfo=self.zone)).timestamp()
         if not 0 <= seconds < LATEST:
             raise ValueError("is not between 1970 and 2200.")
         return seconds
-
-
-def _moment(text: str) -> datetime:
-    try:
-        return datetime.fromisoformat(text)
-    except ValueError:
-        return _spelled_out(text)
-
-
-@lru_cache(maxsize=4096)
-def _spelled_out(text: str) -> datetime:
-    # dateutil reads GMT+2 as POSIX does, two hours west. People and browsers mean east.
-    text = _OFFSET.sub("", re.sub(r"(?<=\d{4}) \(.*\)$", "", text))
-    try:
-        # What the text leaves out is taken from the default, so two defaults show it.
-        one, other = (parser.parse(text, default=datetime(2000 + n * 4, n, n), tzinfos=_zone) for n in (1, 3))
-    except LookupError as error:
-        raise ValueError("names a zone that could be several. Write its offset, such as +02:00.") from error
-    except (ValueError, ArithmeticError) as error:
-        raise ValueError(_NOT_A_TIME) from error
-    if one.date() != other.date():
-        raise ValueError("lacks a day, a month or a year.")
-    return one
-
-
-def _zone(name: str | None, offset: int | None) -> tzinfo | None:
-    if offset is None and name:
-        raise LookupError(name)
-    return None if offset is None else timezone.get_fixed_timezone(timedelta(seconds=offset))

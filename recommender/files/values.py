@@ -1,6 +1,7 @@
 """What a row's kind and value cells mean together."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
 
 from django.core.exceptions import ValidationError
@@ -71,7 +72,7 @@ def _event(name: str) -> str:
 
 
 def _number(text: str) -> float:
-    text = text.removeprefix("'").replace("−", "-")
+    text = unicodedata.normalize("NFKC", text).removeprefix("'").replace("−", "-")
     if not _NUMBER.fullmatch(text):
         raise ValueError("is not a number.")
     return float(text.replace(",", "."))

@@ -37,7 +37,7 @@ class Command(RecommenderCommand):
                 progress=options["verbosity"] > 0,
             )
         except BadFile as error:
-            raise CommandError(f"{error.message}\nNothing was stored.") from error
+            raise CommandError(f"Nothing was stored. {error.message}") from error
         announce(recommender.label)
         if options["verbosity"]:
             found = ", ".join(counted(count, kind) for kind, count in outcome.counts.items() if count) or "no rows"
