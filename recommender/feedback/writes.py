@@ -15,7 +15,7 @@ from recommender.core.codes import Kind
 from recommender.feedback import limits
 from recommender.feedback.visitors import start_visit
 from recommender.models import AnonymousReads, Feedback, ItemKey, ReaderKey
-from recommender.models.base import own_database
+from recommender.models.base import own_database, write_transaction
 from recommender.registry import Reader, Recommender, Who, as_reader, get_recommender
 from recommender.signals import feedback_changed
 
@@ -84,17 +84,27 @@ def _write(reader: Reader, item: Model, kind: Kind, value: float | None) -> None
     stored = Feedback.objects.for_identity(reader.identity).filter(
         item_key__label=recommender.label, item_key__key=recommender.key(item), kind=kind
     )
-    row_id, before = next(iter(stored.values_list("pk", "value")), (None, None))
+    reader_id, item_id, before = next(iter(stored.values_list("reader_key", "item_key", "value")), (0, 0, None))
     if before == value:
         return
     if value is None:
-        Feedback.objects.filter(pk=row_id).delete()
+        _delete(reader_id, item_id, kind)
     else:
         is_visitor, key = reader.identity or start_visit(reader)
         reader_id = ReaderKey.objects.ids([key], is_visitor=is_visitor)[key]
         item_id = _item_id(recommender, item)
         upsert([Feedback(reader_key_id=reader_id, item_key_id=item_id, kind=kind, value=value, timestamp=clock.now())])
     feedback_changed.send_robust(recommender.model, item=item, user=reader.user, kind=kind.name.lower(), value=value)
+
+
+def _delete(reader_id: int, item_id: int, kind: Kind) -> None:
+    row = Feedback.objects.filter(reader_key=reader_id, item_key=item_id, kind=kind)
+    if connections[own_database()].vendor != "mysql":
+        row.delete()
+        return
+    # An upsert locks the unique index and then the row. Left to itself, InnoDB's DELETE does the reverse: a deadlock.
+    with write_transaction():
+        Feedback.objects.filter(pk__in=list(row.select_for_update().values_list("pk", flat=True))).delete()
 
 
 def _item_id(recommender: Recommender, item: Model) -> int:

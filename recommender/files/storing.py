@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from django.db import connections
+from django.db import OperationalError, connections
 from django.db.backends.utils import CursorWrapper
 from django.db.models.constants import OnConflict
 
@@ -20,6 +20,7 @@ from recommender.models.base import own_database, write_transaction
 from recommender.models.keys import KeyManager
 
 KEYS_PER_STATEMENT = 499
+ATTEMPTS = 3
 
 
 def store(label: str, log: Log, users: Sequence[str], items: Sequence[str], progress: bool = False) -> None:
@@ -32,14 +33,25 @@ def store(label: str, log: Log, users: Sequence[str], items: Sequence[str], prog
     log = replace(log, reader=readers[log.reader], item=stories[log.item])
     # In the order of the unique index: that is quickest, and no two writers can wait for each other.
     log = log[(log.pairs() * 4 + log.kind).argsort()]
+    for attempts_left in reversed(range(ATTEMPTS)):
+        try:
+            _write(log, progress)
+            break
+        except OperationalError:
+            # Chosen to end a deadlock with a transaction of several writes, or tired of waiting for another import.
+            if not attempts_left or connections[own_database()].in_atomic_block:
+                raise
+    _drop_orphans(ReaderKey.objects, readers, "reader_key")
+    _drop_orphans(ItemKey.objects, stories, "item_key")
+
+
+def _write(log: Log, progress: bool) -> None:
     with write_transaction(), _cursor() as cursor, progress_bar(progress, "Storing", len(log)) as bar:
         upserts = BY_VENDOR[cursor.db.vendor](cursor)
         with upserts.expecting(len(log)):
             for start in range(0, len(log), upserts.rows_per_statement):
                 upserts.write(part := log[start : start + upserts.rows_per_statement])
                 bar.update(len(part))
-    _drop_orphans(ReaderKey.objects, readers, "reader_key")
-    _drop_orphans(ItemKey.objects, stories, "item_key")
 
 
 @contextmanager

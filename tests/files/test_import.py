@@ -7,7 +7,7 @@ from contextlib import nullcontext
 
 import pytest
 from django.core.management import CommandError
-from django.db import connection
+from django.db import OperationalError, connection
 
 from recommender import clock, shortcuts
 from recommender.files import storing, upserts
@@ -127,6 +127,23 @@ def test_a_bulk_import_is_whole_or_nothing_and_keeps_the_indexes(load, monkeypat
     with pytest.raises(KeyboardInterrupt) if is_interrupted else nullcontext():
         load("user,item\n1,10\n2,11\n")
     assert (len(stored()), indexes()) == (0 if is_interrupted else 2, before)
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("failures", [2, 3])
+def test_a_transaction_that_the_database_ends_is_tried_three_times(load, monkeypatch, failures):
+    writer, errors = upserts.BY_VENDOR[connection.vendor], [OperationalError("deadlock")] * failures
+    real = writer.write
+
+    def write_and_fail(self, log):
+        real(self, log)
+        if errors:
+            raise errors.pop()
+
+    monkeypatch.setattr(writer, "write", write_and_fail)
+    with pytest.raises(OperationalError) if failures == 3 else nullcontext():
+        load("user,item\n1,10\n")
+    assert len(stored()) == 3 - failures
 
 
 def test_a_reader_erased_during_the_import_leaves_nothing(load, monkeypatch):
