@@ -79,19 +79,25 @@ def _replay(
     horizon = min(HORIZON, (times[-1] - times[len(times) // 5]) / 8)
     each = min(max(MOMENTS // builds, 2), MOMENTS_PER_BUILD)
     delays = np.arange(each) * BETWEEN_MOMENTS * horizon / HORIZON
-    last = times[-1] - horizon - delays[-1]
     usable = times[len(times) // 5 :]
-    usable = usable[(usable <= last) & (usable >= last - LOOK_BACK)]
+    usable = usable[usable <= times[-1] - horizon - delays[-1]]
+    # The last year with traffic to speak of: a few likes long after an import do not make one.
+    usable = usable[usable >= usable[len(usable) * 9 // 10] - LOOK_BACK]
     # Moments fall where the traffic does, each just before an event.
     cuts = np.unique(usable[np.linspace(0, len(usable) - 1, min(builds, MOMENTS // each, len(usable))).astype(int)]) - 1
     # An item that is withdrawn now was on offer when somebody chose it.
     data = replace(data, listed=data.listed | (np.bincount(data.log.item, minlength=data.n_items) > 0))
+    touches, readers = data.log.first_touches(), wanted // (len(cuts) * each) + 1
     for cut in cuts:
-        readers = wanted // (len(cuts) * each) + 1
-        yield data.before(cut), [_question(data, cut, cut + delay, horizon, readers, chance) for delay in delays]
+        moments = cut + delays
+        since = touches[(touches.time > cut) & (touches.time <= moments[-1])]
+        yield data.before(cut), [_question(data, since, cut, now, horizon, readers, chance) for now in moments]
 
 
-def _question(data: Dataset, cut: float, now: float, horizon: float, n: int, chance: np.random.Generator) -> Question:
+def _question(
+    data: Dataset, since: Log, cut: float, now: float, horizon: float, n: int, chance: np.random.Generator
+) -> Question:
+    """Up to `n` readers who chose something soon after `now`, facing a build made at `cut`."""
     listed = data.listed & (data.published <= now)
     ahead = data.interest[(data.interest.time > now) & (data.interest.time <= now + horizon)]
     ahead = ahead[listed[ahead.item]]
@@ -101,7 +107,7 @@ def _question(data: Dataset, cut: float, now: float, horizon: float, n: int, cha
     eagerness = np.minimum(np.bincount(places, ahead.value), 1)
     readers = np.sort(readers[np.argsort(chance.exponential(size=len(readers)) / eagerness)[:n]])
     histories = data.histories(readers)
-    recent, anonymous = (log[(log.time > cut) & (log.time <= now)] for log in (data.interest, data.anonymous))
+    recent, anonymous = (log[(log.time > cut) & (log.time <= now)] for log in (since, data.anonymous))
     scene = Scene(now, cut, data.published, listed, data.scale, (), recent, anonymous)
     return Question(scene, Histories.of(histories.events[histories.events.time <= now], readers), _of(readers, ahead))
 

@@ -16,7 +16,7 @@ from recommender.core.text import Keywords, fit_keywords
 
 HISTORY_LIMIT = 250  # events
 
-# How many candidates each source adds, for a list of up to 30.
+# How many candidates each source adds, for a short list.
 FROM_TEXT, FROM_CHART, FROM_READERS, FROM_ITEMS = 20, 40, 60, 20
 
 # The cost of a list is bounded by these, and not by the size of the site.
@@ -70,10 +70,10 @@ class Witness:
             matches = self._matches(liked, liking, max(FROM_TEXT, n // 2), allowed, histories.barred, extra)
             items = np.concatenate([items, matches], axis=1)
         # The chart alone can fill the list.
-        from_chart = max(FROM_CHART, n + 10)
-        chart = self.catalogue.chart(from_chart + items.shape[1] + int(np.diff(histories.barred.starts).max()), allowed)
+        from_chart = max(FROM_CHART, 2 * n)
+        depths = from_chart + items.shape[1] + histories.barred.starts[1:] - histories.barred.starts[:-1]
         sources = (
-            (_chart_ballot(chart, len(histories), size, ballot), from_chart),
+            (self._chart(depths, allowed, ballot), from_chart),
             (by_readers, max(FROM_READERS, 2 * n)),
             (by_items, max(FROM_ITEMS, n // 2)),
         )
@@ -96,6 +96,13 @@ class Witness:
         weights = values_of(nearest).ravel() ** np.float32(self.settings.sharpness)
         rows = Ragged(np.arange(len(histories) + 1) * k, rows_of(nearest).ravel())
         return Voters(rows, weights, weights, ITEMS_PER_NEIGHBOUR)
+
+    def _chart(self, depths: Ints, allowed: Mask, ballot: type[Count]) -> Count:
+        """For each reader, one voter that ranks so many items from the top of the chart."""
+        chart = self.catalogue.chart(int(depths.max()), allowed)[::-1]
+        merits, ones = np.arange(1, len(chart) + 1, dtype=np.float32), np.ones(len(depths), np.float32)
+        voters = Voters(Ragged(np.arange(len(depths) + 1), np.zeros(len(depths), np.int64)), ones, ones, depths)
+        return ballot([Links(chart, merits, merits, np.array([0, len(chart)]))], voters, self.scene.n_items)
 
     def _matches(self, liked: Ragged, liking: Floats, n: int, allowed: Mask, barred: Ragged, taken: Ints) -> Ints:
         """Each reader's `n` best matches by text, padded with -1."""
@@ -163,10 +170,3 @@ _FOR = slice(ROW["item votes"], ROW["keywords"] + 1, 3)  # and "reader votes" be
 _AGAINST = slice(ROW["close to refused items"], len(OF_VOTES))
 # One common word in two texts is no evidence, even when it is the best there is.
 _LEAST = np.array([[0.005 if "keywords" in signal.name else 1e-12] for signal in OF_VOTES], np.float32)
-
-
-def _chart_ballot(chart: Ints, readers: int, size: int, ballot: type[Count]) -> Count:
-    """One voter that gives every reader the chart, in its order."""
-    merits, ones = np.arange(len(chart), 0, -1, dtype=np.float32), np.ones(readers, np.float32)
-    voters = Voters(Ragged(np.arange(readers + 1), np.zeros(readers, np.int64)), ones, ones, size)
-    return ballot([Links(chart, merits, merits, np.array([0, len(chart)]))], voters, size)

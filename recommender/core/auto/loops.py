@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 from recommender.core.arrays import Floats, Ints, Mask, Ragged
 from recommender.core.auto.ballot import Tally, Voters
 from recommender.core.auto.graph import Links
-from recommender.core.kernel.jit import compiled_in_place
+from recommender.core.kernel.jit import compiled_in_place, helper
+
+SIXTEENTH = 4 << 55  # taking this from a packed number divides its value by 16
 
 Layer = tuple[Ints, Ints, Ints, Floats, Floats]  # each voter's first and last link, then the links
 
@@ -18,7 +20,7 @@ class CompiledBallot:
     def __init__(self, layers: Sequence[Links], voters: Voters, size: int) -> None:
         self._layers = [_layer(links, *voters.ranges(links)) for links in layers]
         if len(layers) == 1:  # The loops are compiled once, for two layers.
-            nowhere = np.zeros(len(voters.weights), np.uint64)
+            nowhere = np.zeros(len(voters.weights), np.int64)
             self._layers.append(_layer(layers[0], nowhere, nowhere))
         self._bounds, self._rows = _fixed(voters.rows.starts, np.int64), _fixed(voters.rows.values, np.int64)
         self._weights, self._hot_weights = _fixed(voters.weights, np.float32), _fixed(voters.hot_weights, np.float32)
@@ -30,7 +32,7 @@ class CompiledBallot:
         room = int(np.diff(votes_before[self._bounds]).max()) + 1
         _leaders(
             tuple(self._layers), self._bounds, self._hot_weights, k,
-            _fixed(np.ones(self._size) if allowed is None else allowed, np.bool_),
+            _fixed(np.ones(self._size, np.bool_) if allowed is None else allowed, np.bool_),
             _fixed(barred.starts, np.int64), _fixed(barred.values, np.int64), _fixed(taken, np.int64),
             np.zeros(self._size + 1, np.float32), np.empty(room, np.uint32), np.empty(room, np.int64), leaders,
         )  # fmt: skip
@@ -51,8 +53,8 @@ class CompiledBallot:
 def _layer(links: Links, starts: Ints, ends: Ints) -> Layer:
     # Unsigned positions spare the loops a test for negative ones.
     return (
-        _fixed(starts, np.uint64),
-        _fixed(ends, np.uint64),
+        _fixed(starts, np.int64).view(np.uint64),
+        _fixed(ends, np.int64).view(np.uint64),
         _fixed(links.targets, np.int32).view(np.uint32),
         _fixed(links.values, np.float32),
         _fixed(links.hot_values, np.float32),
@@ -66,7 +68,7 @@ def _fixed(array: NDArray[Any], dtype: type[np.generic]) -> NDArray[Any]:
     return view
 
 
-@compiled_in_place
+@helper
 def _pack(value: Any, row: Any) -> Any:
     return (np.int64(np.float32(value).view(np.int32)) << 32) | np.int64(row)
 
@@ -108,14 +110,14 @@ def _leaders(
         _keep_largest(packed[:count], k, leaders[reader])
 
 
-@compiled_in_place
+@helper
 def _keep_largest(packed: Ints, k: int, kept: Ints) -> None:
     """Fill `kept`, which has some room to spare, with at least the `k` largest positive numbers. They are distinct."""
     low, high = 1, 0
     for at in range(len(packed)):
         high = max(high, packed[at])
     # The floor is seldom far below the largest, so the search starts at a sixteenth of its value.
-    floor = max(high - (4 << 55), 1)
+    floor = max(high - SIXTEENTH, 1)
     while True:
         reached = 0
         for at in range(len(packed)):
@@ -126,7 +128,7 @@ def _keep_largest(packed: Ints, k: int, kept: Ints) -> None:
             high = floor - 1
         else:
             break
-        floor = max(low + (high - low) // 2, high - (4 << 55))
+        floor = max(low + (high - low) // 2, high - SIXTEENTH)
     count = 0
     for at in range(len(packed)):
         if packed[at] >= floor:

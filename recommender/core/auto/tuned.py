@@ -31,6 +31,15 @@ class Basis(NamedTuple):
         times = data.log.time
         return cls(len(times), int(np.count_nonzero(times)), float(times.max(initial=0)), has_text)
 
+    def is_outgrown_by(self, new: "Basis", added: int) -> bool:
+        """`added` counts the later events, since a site that forgets old reads changes without growing."""
+        enough = SLOW_CHANGE if self.latest and new.latest - self.latest > SLOW_PERIOD else CHANGE
+        return (
+            max(abs(new.events - self.events), added) >= enough * self.events
+            or new.dated_events - self.dated_events > max(self.dated_events, 5 * MIN_EVENTS)
+            or new.has_text != self.has_text
+        )
+
 
 class Tuned(NamedTuple):
     settings: Settings
@@ -51,18 +60,13 @@ class Tuned(NamedTuple):
 
     def brought_up_to(self, data: Dataset, has_text: bool) -> "Tuned":
         """Tuned again if the data has changed enough."""
-        old, new = self.basis, Basis.of(data, has_text)
+        priors, basis = Tuned.load({}), Basis.of(data, has_text)
+        if len(data.interest) < MIN_EVENTS:
+            return priors
         # What was tuned on a later log knows this one's future, as when an evaluation steps back in time.
-        if len(data.interest) < MIN_EVENTS or data.now < old.latest > new.latest:
-            if old.events:
-                return Tuned.load({}).brought_up_to(data, has_text)
-            return self
-        # A site that forgets old reads changes without growing.
-        changed = max(abs(new.events - old.events), int(np.count_nonzero(data.log.time > old.latest)))
-        enough = SLOW_CHANGE if new.latest - old.latest > SLOW_PERIOD and old.latest else CHANGE
-        first_dates = new.dated_events - old.dated_events > max(old.dated_events, 5 * MIN_EVENTS)
-        if changed < enough * old.events and not first_dates and old.has_text == new.has_text:
-            return self
+        start = priors if self.basis.latest > max(data.now, basis.latest) else self
+        if not start.basis.is_outgrown_by(basis, added=int(np.count_nonzero(data.log.time > start.basis.latest))):
+            return start
         from recommender.core.auto.tuning import tune
 
-        return Tuned(*tune(data, self.settings, self.blend), new)
+        return Tuned(*tune(data, start.settings, start.blend), basis)

@@ -28,9 +28,9 @@ def tune(data: Dataset, settings: Settings, blend: Blend) -> tuple[Settings, Ble
     wanted, builds = min(size, MAX_CASES), int(np.clip(EVENTS_TO_BUILD // size, 3, size // 400 + 10))
     proposed = _search(_sample(data), settings) if size >= MIN_SEARCH_EVENTS else settings
     cases = collect(data, proposed, wanted, builds)
-    if cases is None or np.count_nonzero(cases.gains.any(axis=1)) < MIN_CASES:
+    cut = len(cases.ideal) * 3 // 4 if cases else 0
+    if cases is None or np.count_nonzero(cases.gains[:cut].any(axis=1)) < MIN_CASES:
         return settings, blend
-    cut = len(cases.ideal) * 3 // 4
     earlier, later = cases.part(slice(cut)), cases.part(slice(cut, None))
     full = learn_network(earlier, learn_weights(earlier))
     trust = max((0.0, 0.5, 1.0), key=lambda trust: _ndcg(later, full.trusting(trust)).mean())

@@ -13,6 +13,7 @@ LIKENESS = 2.5  # times the squared cosine with a better item
 DUPLICATE = 20.0  # for the same text as a better item, falling to nothing at this cosine:
 NEAR_DUPLICATE = 0.8
 
+MAX_COMPARED = 210  # enough for a list of 100
 CHANCE_DAYS, CHANCE_READERS = 2.0, 3.0  # at which an item has had half of its chance
 
 
@@ -27,8 +28,9 @@ def encouragement(signals: Floats, variety: float) -> Floats:
 def redundancy(ranked: Ints, keywords: Keywords, variety: float) -> Floats:
     """What to take from each item's score for resembling one before it in its row. Rows may end in -1."""
     closest = np.zeros(ranked.shape, np.float32)
-    before = np.tri(ranked.shape[1], k=-1, dtype=np.float32)
-    for row, items in enumerate(ranked):
+    compared = ranked[:, :MAX_COMPARED]
+    before = np.tri(compared.shape[1], k=-1, dtype=np.float32)
+    for row, items in enumerate(compared):
         n = np.count_nonzero(items >= 0)
         if n > 1:
             closest[row, :n] = (keywords.pairwise(items[:n]) * before[:n, :n]).max(axis=1)
