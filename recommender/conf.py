@@ -16,6 +16,7 @@ class Options:
     READ_RETENTION_DAYS: int | None = None
     CACHE_DIR: str | Path | None = None
     KEEP_BUILDS: int = 3
+    SHARD_REBUILDS: bool = False
     WRITES_PER_MINUTE: int | None = 300
     NEWSLETTER_FROM: str | None = None
     NEWSLETTER_PER_MINUTE: int | None = None

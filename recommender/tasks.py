@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from typing import Any
+from uuid import UUID
 
 from celery import shared_task
 
@@ -35,6 +36,14 @@ def evaluate(label: str | None = None) -> dict[str, str]:
             return "Stepped aside for another evaluation."
 
     return _for_each(label, work)
+
+
+@shared_task(acks_late=True, ignore_result=True)
+def work_on_shards(job: str) -> int:
+    """Help a running rebuild, which sends this itself. Gives the number of shards done."""
+    from recommender.building.shards_store import help_with
+
+    return help_with(UUID(job))
 
 
 def _for_each(label: str | None, work: Callable[[Recommender], str]) -> dict[str, str]:

@@ -11,6 +11,7 @@ from recommender.building import storage
 from recommender.building.activation import activate, active_build, prune
 from recommender.building.leases import Held, lease
 from recommender.building.sanity import find_problem
+from recommender.building.shards import sharded
 from recommender.building.snapshot import take_snapshot
 from recommender.building.trained import Trained
 from recommender.feedback.privacy import expire_reads
@@ -48,7 +49,8 @@ def _train_and_store(recommender: Recommender, held: Held, force: bool) -> Build
     active, expired = active_build(label), expire_reads(label)
 
     snapshot = take_snapshot(recommender)
-    trained = Trained.fit(snapshot, recommender.all_strategies(), _previous(active))
+    with sharded(label, held):
+        trained = Trained.fit(snapshot, recommender.all_strategies(), _previous(active))
     data = snapshot.data
     build.n_items, build.n_readers, build.n_feedback = int(data.listed.sum()), data.n_readers, len(data.log)
     build.strategies, build.problem = trained.settings, find_problem(build, trained, active, expired)

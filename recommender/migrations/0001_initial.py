@@ -355,6 +355,38 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="Shard",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("label", models.CharField(max_length=150)),
+                ("job", models.UUIDField()),
+                ("position", models.PositiveIntegerField()),
+                ("kind", models.CharField(max_length=20)),
+                ("done", models.BooleanField(default=False)),
+            ],
+            options={
+                "default_permissions": (),
+                "constraints": [models.UniqueConstraint(fields=("job", "position"), name="recommender_shard")],
+            },
+        ),
+        migrations.CreateModel(
+            name="ShardChunk",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("label", models.CharField(max_length=150)),
+                ("job", models.UUIDField()),
+                ("parcel", models.CharField(max_length=20)),
+                ("position", models.PositiveIntegerField()),
+                ("data", models.BinaryField()),
+            ],
+            options={
+                "default_permissions": (),
+                "constraints": [
+                    models.UniqueConstraint(fields=("job", "parcel", "position"), name="recommender_shard_chunk")
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="Tally",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),

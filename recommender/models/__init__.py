@@ -5,6 +5,7 @@ from recommender.models.keys import ItemKey, ReaderKey
 from recommender.models.measuring import Tally
 from recommender.models.newsletter import Delivery, Issue, Unsubscription
 from recommender.models.rules import Rule
+from recommender.models.shards import Shard, ShardChunk
 
 __all__ = [
     "AnonymousReads",
@@ -24,6 +25,8 @@ __all__ = [
     "Read",
     "ReaderKey",
     "Rule",
+    "Shard",
+    "ShardChunk",
     "Tally",
     "Unsubscription",
 ]

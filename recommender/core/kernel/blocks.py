@@ -29,6 +29,14 @@ class Block(NamedTuple):
     scores: Array
 
 
+class Plan(NamedTuple):
+    """A product that is laid out, so that `fill` can compute any block of its rows."""
+
+    fill: Callable[[Block], None]
+    left: Rows
+    right: Rows
+
+
 @helper
 def store_best(block: Block, offset: int, candidates: Candidates, count: int) -> None:
     """Make the best of `count` candidates the block's next row."""
@@ -39,8 +47,9 @@ def store_best(block: Block, offset: int, candidates: Candidates, count: int) ->
     block.starts[offset + 1] = start + kept
 
 
-def run(fill: Callable[[Block], None], left: Rows, right: Rows, job: Job) -> Found:
-    """Have `fill` compute all of the job's rows. No row's result depends on the block that it falls in."""
+def run(plan: Plan, job: Job) -> Found:
+    """Compute all of the job's rows. No row's result depends on the block that it falls in."""
+    fill, left, right = plan
     work, k = work_per_row(left, right, job.rows), min(job.k, right.width)
     room = _offsets(np.minimum(work, k))
     columns, scores = np.empty(room[-1], np.int32), np.empty(room[-1], np.float32)
@@ -52,7 +61,7 @@ def run(fill: Callable[[Block], None], left: Rows, right: Rows, job: Job) -> Fou
         fill(block)
         return block
 
-    bounds, counts, end = _split(work, job.threads), [], 0
+    bounds, counts, end = split(work, job.threads * BLOCKS_PER_THREAD), [], 0
     # The pool lives for this call only, so a forked process inherits none.
     with ThreadPoolExecutor(job.threads) as pool:
         spread = pool.map if min(job.threads, len(bounds)) > 1 else map
@@ -62,13 +71,18 @@ def run(fill: Callable[[Block], None], left: Rows, right: Rows, job: Job) -> Fou
             columns[end : end + size], scores[end : end + size] = block.columns[:size], block.scores[:size]
             counts.append(np.diff(block.starts))
             end += size
-    starts = _offsets(np.concatenate(counts)).astype(sparse.get_index_dtype(maxval=end))
-    return sparse.csr_array((scores[:end], columns[:end], starts), shape=(len(work), right.width))
+    return as_found(scores[:end], columns[:end], np.concatenate(counts), right.width)
 
 
-def _split(work: Array, threads: int) -> list[tuple[int, int]]:
+def as_found(scores: Array, columns: Array, counts: Array, width: int) -> Found:
+    starts = _offsets(counts).astype(sparse.get_index_dtype(maxval=len(scores)))
+    return sparse.csr_array((scores, columns, starts), shape=(len(counts), width))
+
+
+def split(work: Array, most: int) -> list[tuple[int, int]]:
+    """The bounds of at most so many runs of rows, of about equal work."""
     before = _offsets(work + ROW_OVERHEAD)
-    count = min(threads * BLOCKS_PER_THREAD, before[-1] // SMALLEST_BLOCK + 1)
+    count = min(most, before[-1] // SMALLEST_BLOCK + 1)
     edges = np.searchsorted(before, np.linspace(0, before[-1], count + 1))
     return list(pairwise(np.unique(edges).tolist()))
 

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 from scipy import sparse
 
+from recommender.core.arrays import Arrays
+
 Matrix: TypeAlias = "sparse.sparray[Any, Any] | sparse.spmatrix[Any]"
 Found: TypeAlias = "sparse.csr_array[np.float32]"
 Array: TypeAlias = NDArray[Any]
@@ -22,6 +24,13 @@ class Rows(NamedTuple):
     columns: Array
     values: Array | None  # None when every value is 1, which selects faster loops.
     width: int
+
+    @classmethod
+    def load(cls, arrays: Arrays) -> "Rows":
+        return cls(arrays["starts"], arrays["columns"], arrays.get("values"), int(arrays["width"]))
+
+    def arrays(self) -> Arrays:
+        return {name: np.asarray(member) for name, member in self._asdict().items() if member is not None}
 
     @property
     def height(self) -> int:

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recommender.core.kernel import blocks
-from recommender.core.kernel.blocks import Block, store_best
-from recommender.core.kernel.inputs import Array, Found, Job, Rows
+from recommender.core.kernel.blocks import Block, Plan, store_best
+from recommender.core.kernel.inputs import Array, Rows
 from recommender.core.kernel.jit import compiled_in_place, helper
 from recommender.core.kernel.layout import transposed, value_at
 from recommender.core.kernel.selection import Candidates
@@ -26,7 +25,7 @@ class Measure(NamedTuple):
     shrink: float
 
 
-def most_similar(matrix: Rows, squares: Array, measure: Measure, job: Job) -> Found:
+def most_similar(matrix: Rows, squares: Array, measure: Measure) -> Plan:
     """Each row's best scores. `squares` holds each row's sum of squares. Values are float64 or absent."""
     by_column = transposed(matrix)
 
@@ -34,7 +33,7 @@ def most_similar(matrix: Rows, squares: Array, measure: Measure, job: Job) -> Fo
         moments = np.zeros((matrix.height, MOMENTS))
         _fill(matrix, by_column, squares, measure, moments, Candidates.room_for(matrix.height), block)
 
-    return blocks.run(fill, matrix, by_column, job)
+    return Plan(fill, matrix, by_column)
 
 
 @compiled_in_place

@@ -1,11 +1,17 @@
 """The k largest entries in each row of a scaled sparse product."""
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from recommender.core.kernel.inputs import Array, Found, Matrix, as_job, as_rows, as_scale
+from recommender.core.arrays import Arrays, nest, part
+from recommender.core.kernel.inputs import Array, Found, Matrix, Rows, as_job, as_rows, as_scale
+from recommender.core.shards import Step
+
+if TYPE_CHECKING:
+    from recommender.core.kernel.blocks import Plan
 
 LARGEST_SUM = 1e38  # Near the largest float32.
 
@@ -37,10 +43,29 @@ def top_product(
     if first.longest * math.prod(map(_magnitude, (first.values, second.values, *scales))) > LARGEST_SUM:
         raise ValueError("The values and scales are so large that their product could overflow float32.")
 
+    from recommender.core.kernel.sharding import compute
+
+    shared = {
+        **nest("left", first.with_values_as(np.float32).arrays()),
+        **nest("right", second.with_values_as(np.float32).arrays()),
+        "row_scale": scales[0],
+        "column_scale": scales[1],
+        "skip_diagonal": np.array(bool(skip_diagonal)),
+    }
+    return compute(_plan(shared), job, "product", shared)
+
+
+def step_from(shared: Arrays) -> Step:
+    from recommender.core.kernel.sharding import step_of
+
+    return step_of(_plan(shared))
+
+
+def _plan(shared: Arrays) -> "Plan":
     from recommender.core.kernel.sums import Scoring, largest_sums
 
-    scoring = Scoring(*scales, bool(skip_diagonal))
-    return largest_sums(first.with_values_as(np.float32), second.with_values_as(np.float32), scoring, job)
+    scoring = Scoring(shared["row_scale"], shared["column_scale"], bool(shared["skip_diagonal"]))
+    return largest_sums(Rows.load(part("left", shared)), Rows.load(part("right", shared)), scoring)
 
 
 def _magnitude(values: Array | None) -> float:

@@ -1,10 +1,16 @@
 """Each row's most similar other rows."""
 
 from numbers import Real
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from recommender.core.kernel.inputs import Found, Job, Matrix, Rows, as_job, as_rows
+from recommender.core.arrays import Arrays
+from recommender.core.kernel.inputs import Found, Matrix, Rows, as_job, as_rows
+from recommender.core.shards import Step
+
+if TYPE_CHECKING:
+    from recommender.core.kernel.blocks import Plan
 
 SIMILARITIES = ("cosine", "corated_cosine", "pearson", "jaccard")
 LARGEST_SHRINK = 1e30
@@ -37,25 +43,36 @@ def neighbours(
     job = as_job(checked.height, k, threads, rows)
     if not (job.rows and len(checked.columns)):
         return job.nothing(checked.height)
-    found = _search(checked, similarity, float(shrink), job)
+
+    from recommender.core.kernel.sharding import compute
+
+    shared = {**checked.arrays(), "similarity": np.array(similarity), "shrink": np.array(float(shrink))}
+    found = compute(_plan(shared), job, "neighbours", shared)
     np.minimum(found.data, 1, out=found.data)  # Rounding can carry equal rows just past 1.
     return found
 
 
-def _search(matrix: Rows, similarity: str, shrink: float, job: Job) -> Found:
+def step_from(shared: Arrays) -> Step:
+    from recommender.core.kernel.sharding import step_of
+
+    return step_of(_plan(shared))
+
+
+def _plan(shared: Arrays) -> "Plan":
     """Take the fast path wherever one sum for each pair is enough."""
     from recommender.core.kernel.layout import rescaled, transposed
     from recommender.core.kernel.moments import Measure, most_similar
     from recommender.core.kernel.sums import Overlap, Scoring, largest_sums
 
+    similarity, shrink = str(shared["similarity"]), float(shared["shrink"])
     cosine, pearson, jaccard = similarity == "cosine", similarity == "pearson", similarity == "jaccard"
-    matrix, squares = rescaled(matrix, centre=pearson)
+    matrix, squares = rescaled(Rows.load(shared), centre=pearson)
     if cosine and not shrink:
         overlap = None
     elif (cosine or jaccard) and matrix.values is None:
         overlap = Overlap(jaccard, np.float32(shrink))
     else:
-        return most_similar(matrix, squares, Measure(whole_rows=cosine, centred=pearson, shrink=shrink), job)
+        return most_similar(matrix, squares, Measure(whole_rows=cosine, centred=pearson, shrink=shrink))
     scale = squares if jaccard else 1 / np.sqrt(np.where(squares > 0, squares, 1))
     matrix = matrix.with_values_as(np.float32)
-    return largest_sums(matrix, transposed(matrix), Scoring(scale, scale, skip_diagonal=True, overlap=overlap), job)
+    return largest_sums(matrix, transposed(matrix), Scoring(scale, scale, skip_diagonal=True, overlap=overlap))

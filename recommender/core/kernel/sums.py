@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import uint64 as unsigned  # An unsigned index is not tested for being negative.
 
-from recommender.core.kernel import blocks
-from recommender.core.kernel.blocks import Block, store_best
-from recommender.core.kernel.inputs import Array, Found, Job, Rows
+from recommender.core.kernel.blocks import Block, Plan, store_best
+from recommender.core.kernel.inputs import Array, Rows
 from recommender.core.kernel.jit import compiled_in_place, helper
 from recommender.core.kernel.layout import dense_rows, value_at
 from recommender.core.kernel.selection import Candidates, shortlist
@@ -37,7 +36,7 @@ class Scoring(NamedTuple):
     overlap: Overlap | None = None
 
 
-def largest_sums(left: Rows, right: Rows, scoring: Scoring, job: Job) -> Found:
+def largest_sums(left: Rows, right: Rows, scoring: Scoring) -> Plan:
     """The best scores in each row of `left @ right`. Values are float32 or absent."""
     padding = -right.width % ROUND_WIDTH
     width, longest = right.width + padding, left.longest
@@ -53,7 +52,7 @@ def largest_sums(left: Rows, right: Rows, scoring: Scoring, job: Job) -> Found:
         put_off = np.empty(longest, np.uint64)
         _fill(left, right, slots, table, scoring, totals, put_off, Candidates.room_for(width), block)
 
-    return blocks.run(fill, left, right, job)
+    return Plan(fill, left, right)
 
 
 @compiled_in_place

@@ -1,15 +1,18 @@
 """The analyses of many documents, as arrays. They are stored, so that a rebuild analyses only what changed."""
 
 from array import array
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields
 from hashlib import blake2b
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
 from recommender.core.arrays import Arrays, Ints, Ragged, locate, part, spans
 from recommender.core.data import Corpus, Document
+from recommender.core.shards import Step, Work, spread
+from recommender.core.text.batches import as_shards, documents_of
 from recommender.core.text.words import VERSION, Analysis, analyser
 
 
@@ -33,14 +36,23 @@ class Counts:
             words.extend([numbers.setdefault(pair, len(numbers)) for pair in pairs])
             counts.extend(analysis.counts)
             starts.append(len(words))
-        spelt = [word.encode() for _, word in numbers]
+        vocabulary = _vocabulary([(term, word.encode()) for term, word in numbers])
+        return cls(np.array(starts), np.array(words, np.int32), np.array(counts, np.uint8), *vocabulary)
+
+    @classmethod
+    def merge(cls, tables: Iterable["Counts"]) -> Self:
+        """The table that `of` would make of all these tables' documents."""
+        numbers: dict[tuple[int, bytes], int] = {}
+        lengths, words, counts = [np.zeros(1, np.int64)], [np.empty(0, np.int32)], [np.empty(0, np.uint8)]
+        for table in tables:
+            spelt = table.word_bytes.tobytes()
+            spellings = (spelt[start:end] for start, end in pairwise(table.word_starts.tolist()))
+            pairs = zip(table.word_term.tolist(), spellings, strict=True)
+            words.append(np.array([numbers.setdefault(pair, len(numbers)) for pair in pairs], np.int32)[table.word])
+            lengths.append(np.diff(table.starts))
+            counts.append(table.count)
         return cls(
-            np.array(starts),
-            np.array(words, np.int32),
-            np.array(counts, np.uint8),
-            np.array([term for term, _ in numbers], np.int64),
-            np.cumsum([0, *map(len, spelt)]),
-            np.frombuffer(b"".join(spelt), np.uint8),
+            np.concatenate(lengths).cumsum(), np.concatenate(words), np.concatenate(counts), *_vocabulary(numbers)
         )
 
     @classmethod
@@ -101,6 +113,12 @@ class Counts:
         )
 
 
+def _vocabulary(words: Collection[tuple[int, bytes]]) -> tuple[Ints, Ints, Ints]:
+    spelt = [spelling for _, spelling in words]
+    terms = np.array([term for term, _ in words], np.int64)
+    return terms, np.cumsum([0, *map(len, spelt)]), np.frombuffer(b"".join(spelt), np.uint8)
+
+
 def plain(arrays: Arrays) -> Arrays:
     """Slicing a memory map is slow, and a plain view of it is not."""
     return {name: np.asarray(array) for name, array in arrays.items()}
@@ -131,8 +149,8 @@ class Changes:
         #: Each document's row in the last fit's results followed by those of the changed documents.
         self.rows: Ints = before[:0]
 
-    def scan(self, corpus: Corpus) -> Iterable[Sequence[Document]]:
-        """The changed documents, a chunk at a time. `digests` and `rows` are set when it ends."""
+    def scan(self, corpus: Corpus) -> Iterator[Document]:
+        """The changed documents. `digests` and `rows` are set when it ends."""
         digests, rows, next_row = [self.digests], [self.rows], len(self._before)
         for documents in corpus.chunks():
             digests.append(digests_of(documents, self._salt))
@@ -142,15 +160,28 @@ class Changes:
             found[changed] = np.arange(next_row, next_row + len(changed))
             next_row += len(changed)
             rows.append(found)
-            yield [documents[at] for at in changed.tolist()]
+            yield from (documents[at] for at in changed.tolist())
         self.digests, self.rows = np.concatenate(digests), np.concatenate(rows)
 
 
 def count_terms(corpus: Corpus, previous: Arrays) -> tuple[Counts, Ints]:
     """The corpus's counts and digests. `previous` is empty, or holds the last ones."""
     changes = Changes(previous, (VERSION, corpus.languages))
-    analyse = analyser(corpus.languages).analyse
-    counts = Counts.of(analyse(document) for chunk in changes.scan(corpus) for document in chunk)
+    shared = {"languages": np.array(corpus.languages, np.str_), "version": np.array(repr(VERSION))}
+    results = spread(Work(step_from(shared), "analysis", shared), as_shards(changes.scan(corpus)))
+    counts = Counts.merge(Counts(**result) for result in results)
     if "digests" in previous:
         counts = Counts(**part("counts", plain(previous))).spliced(counts, changes.rows)
     return counts, changes.digests
+
+
+def step_from(shared: Arrays) -> Step:
+    if str(shared["version"]) != repr(VERSION):
+        raise RuntimeError(f"The rebuild analyses text by version {shared['version']}, and this host by {VERSION}.")
+    analyse = analyser(tuple(shared["languages"].tolist())).analyse
+
+    def step(shard: Arrays) -> Arrays:
+        counts = Counts.of(map(analyse, documents_of(shard)))
+        return {field.name: getattr(counts, field.name) for field in fields(counts)}
+
+    return step

@@ -1,12 +1,19 @@
 """Likeness by sentence embeddings and keywords together. The vectors come from the rebuild: no model runs here."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from recommender.core.arrays import Arrays, Floats, Ints, Ragged, best_first, spans
 from recommender.core.data import Corpus, Dataset, Scene
+from recommender.core.shards import Step, Work, spread
+from recommender.core.text.batches import as_shards, documents_of
 from recommender.core.text.counts import Changes, plain
 from recommender.core.text.keywords import Keywords
 from recommender.core.text.matcher import unit
+
+if TYPE_CHECKING:
+    from recommender.core.text.encoder import Encoder
 
 SHARE = 0.5  # of the embeddings in a likeness; the keywords have the rest
 PEAK = 127  # a vector is stored as bytes, with its largest entry at this size
@@ -73,12 +80,27 @@ def _encode_changes(corpus: Corpus, previous: Arrays, name: str) -> tuple[Ints, 
     from recommender.core.text.encoder import Encoder
 
     encoder = Encoder(name)
-    changes = Changes(previous, encoder.fingerprint())
-    blocks = [_as_bytes(encoder.encode(documents)) for documents in changes.scan(corpus) if documents]
+    fingerprint = encoder.fingerprint()
+    changes = Changes(previous, fingerprint)
+    work = Work(_step_of(encoder), "encoding", {"name": np.array(name), "fingerprint": np.array(fingerprint)})
+    blocks = [result["vectors"] for result in spread(work, as_shards(changes.scan(corpus)))]
     unchanged = len(previous.get("digests", ()))
     if (changes.rows < unchanged).any():
         return changes.digests, np.concatenate([previous["vectors"], *blocks])[changes.rows]
     return changes.digests, np.concatenate(blocks)  # the last model's vectors may be of another width
+
+
+def step_from(shared: Arrays) -> Step:
+    from recommender.core.text.encoder import Encoder, EncoderError
+
+    encoder = Encoder(str(shared["name"]))
+    if encoder.fingerprint() != str(shared["fingerprint"]):
+        raise EncoderError(f"Content: this host's copy of the encoder {shared['name']} differs from the rebuild's.")
+    return _step_of(encoder)
+
+
+def _step_of(encoder: "Encoder") -> Step:
+    return lambda shard: {"vectors": _as_bytes(encoder.encode(documents_of(shard)))}
 
 
 def _as_bytes(vectors: Floats) -> Ints:
