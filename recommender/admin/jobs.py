@@ -67,10 +67,8 @@ def start(job: Job, label: str) -> Outcome:
             text = gettext("Celery’s broker cannot be reached (%(cause)s). You can run “%(command)s” without it.")
         else:
             text = gettext("It failed (%(cause)s). Run “%(command)s” to see more.")
-        cause = str(error).rstrip(".") or type(error).__name__
-        return Outcome(
-            messages.ERROR, text % {"cause": cause, "command": shlex.join(["manage.py", *job.command(label)])}
-        )
+        cause, command = str(error).rstrip(".") or type(error).__name__, shlex.join(["manage.py", *job.command(label)])
+        return Outcome(messages.ERROR, text % {"cause": cause, "command": command})
 
 
 def _celery_app() -> "Celery[Any] | None":

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
+from django.core.exceptions import ValidationError
 from django.db import DatabaseError
 from django.utils import timezone
 
@@ -14,7 +15,7 @@ from recommender.building.leases import lease
 from recommender.building.snapshot import Snapshot, take_snapshot
 from recommender.core.data import Log
 from recommender.core.evaluation.portrait import portray
-from recommender.core.evaluation.report import Plan, evaluate
+from recommender.core.evaluation.report import NoTimes, Plan, evaluate
 from recommender.models import Evaluation
 from recommender.registry import Recommender
 from recommender.strategies import Strategy
@@ -44,6 +45,10 @@ def run_evaluation(
                 data = replace(data, n_readers=max(data.n_readers, int(test.reader.max(initial=-1)) + 1))
             report = evaluate(data, strategies or recommender.all_strategies(), plan)
             run.report_json, run.portrait = json.dumps(report, allow_nan=False), portray(data)
+        except (NoTimes, ValidationError):
+            # Whoever asked for that is told. It is no fault for the dashboard.
+            run.delete()
+            raise
         except Exception as error:
             with suppress(DatabaseError):
                 rows.filter(pk=run.pk).update(error=f"{type(error).__name__}: {error}"[:2000])

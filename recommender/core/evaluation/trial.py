@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recommender.core.arrays import Arrays, Floats, Ints, Mask, locate
+from recommender.core.arrays import Arrays, Floats, Ints, Mask
 from recommender.core.codes import Kind
 from recommender.core.data import DAY, Dataset, Log
 from recommender.core.evaluation import metrics
@@ -108,7 +108,7 @@ class Exam:
         # A page never shows a repeat or an item that is not on offer, so neither earns anything here.
         items = np.where((items >= 0) & self.known.listed[items] & ~_repeats(items), items, -1)
         real = items >= 0
-        hits = real & (locate(self.chosen.pairs(), (readers.astype(np.int64)[:, None] << 32) | items.clip(0)) >= 0)
+        hits = real & np.isin((readers.astype(np.int64)[:, None] << 32) | items, self.chosen.pairs())
         return Lists(
             reader=readers,
             is_new=self.is_new[readers],

@@ -13,6 +13,7 @@ from recommender.evaluation.given import read_test_file
 from recommender.evaluation.printing import as_text
 from recommender.evaluation.runs import run_evaluation
 from recommender.files.datasets import read_dataset
+from recommender.files.problems import listed
 from recommender.management.base import RecommenderCommand, chosen_recommenders
 from recommender.management.file_options import add_file_options, file_format
 from recommender.registry import Recommender
@@ -62,7 +63,7 @@ class Command(RecommenderCommand):
         strategies = _strategies(options["strategy"], {**Recommender.strategies, **BASELINES})
         files = read_dataset(train, file_format(options), options["test"], test_form=file_format(options, True))
         if files.ignored_columns:
-            self.stderr.write(f"Ignored columns: {', '.join(files.ignored_columns)}.")
+            self.stderr.write(f"Columns of {train} that are not used: {listed(files.ignored_columns)}.")
         self.show(evaluate(files.data, strategies, replace(plan, test=files.test)), options)
 
     def evaluate_models(self, recommenders: list[Recommender], plan: Plan, options: dict[str, Any]) -> None:
