@@ -71,7 +71,10 @@ def site_languages() -> tuple[str, ...]:
 def read_documents(recommender: Recommender, keys: Sequence[str], database: str | None = None) -> list[Document]:
     rows = recommender.model._base_manager.using(database).order_by()
     if recommender.overrides("get_text"):
-        items = by_key(rows, keys).items()
+        # The site's own queryset comes first, so that what it prefetches saves a query for each item.
+        published = recommender.get_queryset().using(database) if database else recommender.get_queryset()
+        found = by_key(published.defer(None), keys)
+        items = (found | by_key(rows, [key for key in keys if key not in found])).items()
         fields = {key: (_text(recommender.get_title(item)), _text(recommender.get_text(item))) for key, item in items}
     else:
         fields = _text_fields(rows, keys, recommender.text_fields)
