@@ -4,9 +4,12 @@ import shutil
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from django.test import Client
 from playwright.sync_api import expect, sync_playwright
 
 from tests.needs import require
+from tests.pages import site
+from tests.site.planted import reader
 
 PATIENCE_MS = 30_000
 
@@ -44,3 +47,21 @@ def violations(page):
     """What axe-core finds, as (rule, HTML) pairs."""
     found = Axe().run(page).response["violations"]
     return [(rule["id"], node["html"]) for rule in found for node in rule["nodes"]]
+
+
+@pytest.fixture
+def visit(live_server, planted, settings, open_page):
+    """`visit(pk)` opens an article of the small site in tests/pages/site.py as that reader."""
+    site.use(settings)
+
+    def visit(pk=None, path="/article/0/", base_url=live_server.url, **options):
+        page = open_page(base_url=base_url, **options)
+        if pk is not None:
+            client = Client()
+            client.force_login(reader(pk))
+            page.context.add_cookies([{"name": "sessionid", "value": client.session.session_key, "url": base_url}])
+        if path:
+            page.goto(path)
+        return page
+
+    return visit

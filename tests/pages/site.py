@@ -10,16 +10,18 @@ from django.views.decorators.cache import cache_control, cache_page
 
 from tests.site.models import Article
 
-FRAME = """{% load cache i18n static recommender %}{% get_current_language as code %}{% get_current_language_bidi as rtl %}
+FRAME = """{% load cache i18n static recommender %}
+{% get_current_language as code %}{% get_current_language_bidi as rtl %}
 <!doctype html><html lang="{{ code }}" dir="{{ rtl|yesno:'rtl,ltr' }}"><head><title>Article</title>
-<meta name="color-scheme" content="light dark">{% recommender_assets %}</head>
+<link rel="stylesheet" href="/site.css">{% recommender_assets %}</head>
 <body><main><h1>{{ article.title }}</h1>BODY</main></body></html>"""
 WIDGETS = """{% like_buttons article %}{% rating_stars article %}{% track_read article %}
 {% recommendations "site.Article" n=5 heading="For you" %}"""
+STYLE = "html { color-scheme: light dark; background: Canvas; font-family: sans-serif }"
 TEMPLATES = {
     "registration/login.html": '<form method="post">{% csrf_token %}{{ form }}<button>Log in</button></form>',
     "card.html": "{% load recommender %}{% like_buttons card %}{% rating_stars card %}",
-    "cards.html": '{% load recommender %}{% for entry in entries %}{% include "card.html" with card=entry.item %}{% endfor %}',
+    "cards.html": '{% for entry in entries %}{% include "card.html" with card=entry.item %}{% endfor %}',
     "titles.html": "{% for entry in entries %}[{{ entry.title }}]{% endfor %}{{ user }}",
     "base.html": "{% load cache %}{% cache 600 side %}{% block side %}{% endblock %}{% endcache %}",
 }
@@ -57,5 +59,6 @@ urlpatterns = [
     path("cached/<int:pk>/", cache_page(600)(page)),
     path("public/<int:pk>/", cache_control(public=True, max_age=600)(page)),
     path("fragment/<int:pk>/", fragment),
+    path("site.css", lambda request: HttpResponse(STYLE, "text/css")),
     path("favicon.ico", lambda request: HttpResponse()),
 ]

@@ -6,19 +6,13 @@ import subprocess
 import sys
 
 import pytest
-from rest_framework import authentication, permissions, throttling
+from rest_framework import permissions, throttling
 
 from tests.services import ROOT
-from tests.site.planted import reader
 
 LIST, LIKE = "site.article/recommendations/", "site.article/0/like/"
 LOGIN_REQUIRED = "django.contrib.auth.middleware.LoginRequiredMiddleware"
 BEARER = {"Authorization": "Token 1"}
-
-
-class Token(authentication.TokenAuthentication):
-    def authenticate_credentials(self, key):
-        return reader(int(key)), key
 
 
 class TwiceAMinute(throttling.UserRateThrottle):
@@ -60,7 +54,7 @@ def test_a_site_may_have_no_anonymous_user(api, settings):
 
 
 def test_a_token_needs_no_csrf_token_and_a_session_is_not_a_token(api, settings):
-    settings.REST_FRAMEWORK = {"DEFAULT_AUTHENTICATION_CLASSES": [f"{__name__}.Token"]}
+    settings.REST_FRAMEWORK = {"DEFAULT_AUTHENTICATION_CLASSES": ["tests.rest.tokens.Token"]}
     client = api(enforce_csrf_checks=True)
     assert client.put(LIKE, {"value": True}, headers=BEARER).json()["mine"]["like"] is True
     refused = api(1).put(LIKE, {"value": True})
@@ -70,7 +64,7 @@ def test_a_token_needs_no_csrf_token_and_a_session_is_not_a_token(api, settings)
 def test_a_login_only_site_stays_private_but_takes_tokens(api, settings, declare):
     declare(allow_anonymous=True, permission_classes=[permissions.AllowAny])
     settings.MIDDLEWARE = [*settings.MIDDLEWARE, LOGIN_REQUIRED]
-    settings.REST_FRAMEWORK = {"DEFAULT_AUTHENTICATION_CLASSES": [f"{__name__}.Token"]}
+    settings.REST_FRAMEWORK = {"DEFAULT_AUTHENTICATION_CLASSES": ["tests.rest.tokens.Token"]}
     for path in (LIST, "site.article/0/feedback/", "no.model/feedback/", "me/data/"):
         assert api().get(path).status_code == 401, path
     assert api().post("events/").status_code == api().post("site.article/0/read/").status_code == 401

@@ -75,8 +75,12 @@
       const done = post(settings.fill, { widgets: batch.map((widget) => widget.dataset.widget) })
         .then((answer) => {
           fetchedToken = answer.csrf;
-          answer.widgets.forEach((html, at) => html && show(batch[at], html));
-          batch.forEach((widget, at) => answer.widgets[at] && announce(widget, "filled"));
+          batch.forEach((widget, at) => {
+            if (!answer.widgets[at]) return;
+            show(widget, answer.widgets[at]);
+            asked.delete(widget); // a morphing page refresh may make it deferred again
+            announce(widget, "filled");
+          });
         })
         .catch(() => {}) // the anonymous version stays, and its forms still lead somewhere
         .then(() => {
@@ -274,7 +278,8 @@
   document.addEventListener("turbo:load", scan);
   document.addEventListener("visibilitychange", () => (isWatched() ? scan() : flushQuietly()));
   new MutationObserver((changes) => {
-    if (changes.some(({ addedNodes }) => [...addedNodes].some((node) => node.nodeType === Node.ELEMENT_NODE))) scan();
-  }).observe(document.documentElement, { childList: true, subtree: true });
+    const matters = (change) => change.attributeName || [...change.addedNodes].some((node) => node instanceof Element);
+    if (changes.some(matters)) scan();
+  }).observe(document.documentElement, { childList: true, subtree: true, attributeFilter: ["data-deferred"] });
   scan();
 })();
