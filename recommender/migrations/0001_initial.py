@@ -366,7 +366,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "default_permissions": (),
-                "constraints": [models.UniqueConstraint(fields=("job", "position"), name="recommender_shard")],
+                "constraints": [models.UniqueConstraint(fields=("job", "position"), name="recommender_shard_once")],
             },
         ),
         migrations.CreateModel(

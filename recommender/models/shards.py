@@ -20,7 +20,7 @@ class Shard(models.Model):
 
     class Meta:
         default_permissions = ()
-        constraints = [models.UniqueConstraint(fields=["job", "position"], name="recommender_shard")]
+        constraints = [models.UniqueConstraint(fields=["job", "position"], name="recommender_shard_once")]
 
     def __str__(self) -> str:
         return f"shard {self.position} of job {self.job}"
