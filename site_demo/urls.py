@@ -9,6 +9,7 @@ urlpatterns = [
     path("articles/<int:pk>/", views.article, name="article"),
     path("sections/<int:pk>/", views.section, name="section"),
     path("cached/", views.cached, name="cached"),
+    path("letter/", views.letter, name="letter"),
     path("switch/", readers.switch, name="switch"),
     path("accounts/login/", LoginView.as_view(), name="login"),
     path("admin/", admin.site.urls),

@@ -20,12 +20,9 @@ SECTIONS = 8
 LATEST_EVENTS = 3000
 
 
-def check(folder: Path) -> None:
+def read(folder: Path) -> Content:
     if not any((folder / name).is_file() for name in FEEDBACK_FILES):
         raise CommandError(f"{folder} holds none of {', '.join(FEEDBACK_FILES)}.")
-
-
-def read(folder: Path) -> Content:
     events = [
         Event(f"reader-{user}", item, kind, value, _time(time))
         for name in FEEDBACK_FILES

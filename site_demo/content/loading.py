@@ -101,4 +101,6 @@ def _load_logins(candidates: list[Candidate], users: dict[str, User]) -> None:
     for username, name, interests in served[:PERSONAS]:
         User.objects.filter(username=username).update(password=password, email=f"{username}@example.com")
         Persona.objects.create(user=users[username], name=name, interests=interests)
-    User.objects.create(username=EDITOR, password=password, is_staff=True, is_superuser=True)
+    User.objects.create(
+        username=EDITOR, password=password, email="editor@example.com", is_staff=True, is_superuser=True
+    )

@@ -27,7 +27,7 @@ class SimulatedReader:
     visits: int
 
     def interest(self, tags: list[str]) -> float:
-        return max(self.tastes.get(tag, 0.0) for tag in tags)
+        return max((self.tastes.get(tag, 0.0) for tag in tags), default=0.0)
 
 
 def make() -> Content:

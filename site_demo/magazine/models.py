@@ -54,7 +54,7 @@ class Article(models.Model):
     @property
     def artwork(self) -> str:
         """The CSS classes that draw its cover."""
-        return f"hue-{(self.serializable_value('section') or self.pk) % 8} motif-{self.pk % 7}"
+        return f"hue-{(self.serializable_value('section') or self.pk) % 8} motif-{self.pk % 7} twist-{self.pk % 4}"
 
 
 class Persona(models.Model):

@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import cache_page
 
+from recommender.models import Issue
 from recommender.querysets import with_feedback
 from site_demo.magazine.models import Article, Section
 
@@ -32,6 +33,14 @@ def section(request: HttpRequest, pk: int) -> HttpResponse:
     articles = with_feedback(Article.published_now().filter(section=chosen)).order_by(ORDERS[order], "pk")
     page = Paginator(articles, 15).get_page(request.GET.get("page"))
     return render(request, "magazine/section.html", {"section": chosen, "page": page, "order": order, "orders": ORDERS})
+
+
+def letter(request: HttpRequest) -> HttpResponse:
+    from recommender.newsletter.proofs import preview  # it loads NumPy, which start-up can do without
+
+    issue, _ = Issue.objects.get_or_create(label=Article._meta.label_lower, name="This week")
+    message = preview(issue, request.user, viewer=request.user) if request.user.is_authenticated else None
+    return render(request, "magazine/letter.html", {"letter": message})
 
 
 @cache_page(300)

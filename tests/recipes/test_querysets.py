@@ -114,7 +114,7 @@ def test_a_replica_is_not_another_database(settings):
 
 
 def test_bad_arguments():
-    with pytest.raises(ValidationError, match="no column 'likes'. Choose from: like_count"):
+    with pytest.raises(ValidationError, match=r"no column 'likes'\. Choose from: like_count"):
         with_feedback(Article.objects.all(), "likes")
     with pytest.raises(ValidationError, match="takes a queryset"):
         with_feedback(Article)

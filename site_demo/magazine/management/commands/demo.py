@@ -7,7 +7,8 @@ from django.core.management import BaseCommand, CommandError, call_command
 from django.db import transaction
 from django.urls import reverse
 
-from site_demo.content import folder, sample
+from recommender.models import Tally
+from site_demo.content import clicks, folder, sample
 from site_demo.content.loading import EDITOR, PASSWORD, load
 from site_demo.magazine.models import Article, Persona
 
@@ -24,8 +25,6 @@ class Command(BaseCommand):
         port, data = settings.DEMO_PORT, settings.DEMO_DATA  # type: ignore[misc]
         if serve:
             check_port(port)
-        if data:
-            folder.check(data)
         call_command("migrate", verbosity=0)
         if not Article.objects.exists():
             self.stdout.write(f"Loading {data or 'the sample'}.")
@@ -34,6 +33,9 @@ class Command(BaseCommand):
         self.stdout.write("Training. The first run also compiles the fast loops.")
         call_command("recommender_rebuild")
         call_command("recommender_evaluate")
+        if not (data or Tally.objects.exists()):
+            with transaction.atomic():
+                clicks.simulate()
         self.announce(f"http://localhost:{port}")
         if serve:
             call_command("runserver", f"{LOOPBACK}:{port}", use_reloader=False, skip_checks=True)
