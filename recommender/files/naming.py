@@ -5,13 +5,16 @@ import unicodedata
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from django.contrib.auth import get_user_model
 from django.core.exceptions import ValidationError
 from django.db.models import Model, UUIDField
 
 from recommender.core.arrays import Ints
 from recommender.files.cells import from_text
+from recommender.files.layout import Layout
 from recommender.files.problems import Problem, Problems
 from recommender.keys import MAX_KEY_LENGTH, has_integer_keys, parse_key
+from recommender.registry import Recommender
 
 _PLAIN = re.compile(r"-?[1-9][0-9]{0,17}")
 # pandas writes 12.0 for a column that once had a gap, and R writes 1e+05. Past these lengths, digits have been lost.
@@ -42,7 +45,7 @@ def free_key(cell: str) -> str:
     return key
 
 
-def key_parser(model: type[Model] | None, lenient: bool = False) -> Callable[[str], str]:
+def key_parser(model: type[Model] | None, lenient: bool) -> Callable[[str], str]:
     """If `lenient`, a key that the model could not have becomes the empty one."""
     if model is None:
         return free_key
@@ -84,3 +87,14 @@ class Numbering(dict[str, int]):
         for at in np.flatnonzero(numbers < 0).tolist():
             self.problems.add(lines[at], self.faults[~numbers[at]])
         return numbers
+
+
+def numberings(
+    layout: Layout, recommender: Recommender | None, problems: Problems, lenient: bool = False
+) -> tuple[Numbering, Numbering]:
+    """For the user column and the item column."""
+    user_model, item_model = (get_user_model(), recommender.model) if recommender else (None, None)
+    return (
+        Numbering(layout.name("user"), key_parser(user_model, lenient), problems),
+        Numbering(layout.name("item"), key_parser(item_model, lenient), problems),
+    )

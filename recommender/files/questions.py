@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from django.contrib.auth import get_user_model
 
 from recommender.core.arrays import Floats, Ints
 from recommender.files.cells import as_text, from_text
 from recommender.files.format import Format
-from recommender.files.naming import Numbering, key_parser
+from recommender.files.naming import numberings
 from recommender.files.problems import Problems
 from recommender.files.table import open_table
 from recommender.files.writing import ROWS_PER_WRITE, csv_text, number_text
@@ -34,10 +33,10 @@ def read_questions(path: str | Path, form: Format, recommender: Recommender | No
     """Without an id column, rows are numbered from 1. A key that the model could not have becomes empty."""
     problems = Problems(path)
     ids: list[str] = []
-    user, item = [np.zeros(0, np.int32)], [np.zeros(0, np.int32)]
+    user: list[Ints] = [np.zeros(0, np.int32)]
+    item = user.copy()
     with open_table(path, form, ("id", "user", "item"), progress) as table:
-        users = Numbering(table.layout.name("user"), key_parser(recommender and get_user_model(), True), problems)
-        items = Numbering(table.layout.name("item"), key_parser(recommender and recommender.model, True), problems)
+        users, items = numberings(table.layout, recommender, problems, lenient=True)
         for lines, cells in table.chunks(problems):
             ids += cells.get("id") or map(str, range(len(ids) + 1, len(ids) + 1 + len(lines)))
             user.append(users.of(lines, cells["user"]))

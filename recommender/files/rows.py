@@ -7,7 +7,6 @@ from functools import partial
 from itertools import compress, count
 
 import numpy as np
-from django.contrib.auth import get_user_model
 
 from recommender.core.arrays import Floats, Ints
 from recommender.core.codes import Kind
@@ -15,7 +14,7 @@ from recommender.core.data import Log
 from recommender.feedback.writes import valid_rating
 from recommender.files.format import Format
 from recommender.files.layout import Layout
-from recommender.files.naming import Numbering, key_parser
+from recommender.files.naming import numberings
 from recommender.files.problems import Problem, Problems
 from recommender.files.table import Chunk, open_table
 from recommender.files.times import Times
@@ -41,9 +40,8 @@ def read_rows(problems: Problems, form: Format, recommender: Recommender | None,
     """Reads `problems.path`. With a recommender, keys must suit its models, and ratings its scale."""
     with open_table(problems.path, form, ROLES, progress) as table:
         layout = table.layout
-        users = Numbering(layout.name("user"), key_parser(recommender and get_user_model()), problems)
-        items = Numbering(layout.name("item"), key_parser(recommender and recommender.model), problems)
-        meanings = Meanings(layout, form.kinds, recommender and partial(valid_rating, recommender))
+        users, items = numberings(layout, recommender, problems)
+        meanings = Meanings(layout, form.kinds, partial(valid_rating, recommender) if recommender else None)
         times = Times(layout.name("time"), form.dates, problems)
         parts, lines, n_skipped = [Log.empty()], [np.zeros(0, np.int64)], 0
         for chunk in table.chunks(problems):

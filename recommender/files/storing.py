@@ -14,7 +14,7 @@ from recommender.core.arrays import Ints
 from recommender.core.data import Log
 from recommender.files.progress import progress_bar
 from recommender.files.upserts import BY_VENDOR
-from recommender.keys import batched
+from recommender.keys import batched, existing
 from recommender.models import Feedback, ItemKey, ReaderKey
 from recommender.models.base import own_database, write_transaction
 from recommender.models.keys import KeyManager
@@ -80,6 +80,6 @@ def _ids(table: KeyManager[Any], keys: Sequence[str], used: Ints, column: str, s
 
 def _drop_orphans(table: KeyManager[Any], ids: Ints, field: str) -> None:
     """Erasing a reader or deleting an item during the import could not reach rows that were not committed yet."""
-    left = np.fromiter(table.values_list("pk", flat=True), np.int64)
-    for batch in batched(ids[(ids > 0) & ~np.isin(ids, left)].tolist()):
+    used = set(map(str, ids[ids > 0].tolist()))
+    for batch in batched(sorted(used - existing(table.all(), used))):
         Feedback.objects.filter(**{f"{field}__in": batch}).delete()

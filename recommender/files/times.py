@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from itertools import repeat
 
 import numpy as np
 from django.utils import timezone
@@ -35,9 +36,14 @@ class Times:
         self._doubt = self._first = ""
 
     def add(self, lines: Sequence[int], cells: Sequence[str]) -> None:
-        if not any(cells):
-            self._chunks.append(np.zeros(len(cells)))
-            return
+        seconds: Floats = np.zeros(len(cells))
+        try:
+            seconds[np.fromiter(map(bool, cells), np.bool_, len(cells))] = self._plain(list(filter(None, cells)))
+        except ValueError:
+            seconds = self._one_by_one(lines, cells)
+        self._chunks.append(seconds)
+
+    def _one_by_one(self, lines: Sequence[int], cells: Sequence[str]) -> Floats:
         seconds: dict[str, float] = {}
         others: dict[str, float] = {}
         faults: dict[str, Problem] = {}
@@ -47,25 +53,22 @@ class Times:
 
         for cell in dict.fromkeys(cells):
             try:
-                seconds[cell] = self._plain(cell)
-            except ValueError:
-                try:
-                    seconds[cell], other, order = self._written(cell.strip())
-                except ValueError as error:
-                    seconds[cell], faults[cell] = 0.0, Problem(str(error), self.column, cell)
-                    continue
-                if other != seconds[cell]:
-                    others[cell], self._doubt = other, self._doubt or place(cell)
-                elif order and order not in self._proofs:
-                    self._proofs[order] = place(cell)
+                seconds[cell], other, order = self._written(cell.strip())
+            except ValueError as error:
+                seconds[cell], faults[cell] = 0.0, Problem(str(error), self.column, cell)
+                continue
+            if other != seconds[cell]:
+                others[cell], self._doubt = other, self._doubt or place(cell)
+            elif order and order not in self._proofs:
+                self._proofs[order] = place(cell)
             if not self._first and seconds[cell]:
                 self._first = place(cell)
         if others:
             self._month_first[len(self._chunks)] = np.array(list(map((seconds | others).__getitem__, cells)))
-        self._chunks.append(np.array(list(map(seconds.__getitem__, cells))))
         for line, cell in zip(lines, cells, strict=True) if faults else ():
             if cell in faults:
                 self.problems.add(line, faults[cell])
+        return np.array(list(map(seconds.__getitem__, cells)))
 
     def seconds(self) -> Floats:
         if len(self._proofs) == 2:
@@ -84,13 +87,18 @@ class Times:
     def _ask(self, doubt: str, one: Dates, other: Dates) -> BadFile:
         return BadFile(self.problems.path, f"{doubt}. Say which with --dates {one} or --dates {other}.")
 
-    def _plain(self, cell: str) -> float:
-        """The quick way for what programs write."""
-        if cell[4:5] == "-":
-            return self._checked(datetime.fromisoformat(cell))
-        if 9 <= len(cell) <= 10 and cell.isdigit() and (seconds := float(cell)) < LATEST:
-            return seconds
-        raise ValueError
+    def _plain(self, cells: list[str]) -> Floats:
+        """The quick way, for a chunk that is all Unix seconds or all ISO 8601."""
+        if set(map(len, cells)) <= {9, 10} and all(map(str.isdigit, cells)):
+            seconds = np.array(list(map(float, cells)))
+        elif all(map(str.__contains__, cells, repeat("-"))):
+            moments = map(datetime.fromisoformat, cells)
+            seconds = np.array([(at if at.tzinfo else at.replace(tzinfo=self.zone)).timestamp() for at in moments])
+        else:
+            raise ValueError
+        if ((seconds < 0) | (seconds >= LATEST)).any():
+            raise ValueError
+        return seconds
 
     def _written(self, text: str) -> tuple[float, float, str]:
         """The time with the day first, the time with the month first, and the order if the text fits only one."""
