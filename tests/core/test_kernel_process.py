@@ -40,8 +40,7 @@ def install(tmp_path, monkeypatch):
     """A copy of the kernel that has never been compiled."""
     monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
     kernel = tmp_path / "recommender/core/kernel"
-    source = Path(recommender.core.__file__).parent / "kernel"
-    shutil.copytree(source, kernel, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(Path(recommender.core.__file__).parent, kernel.parent, ignore=shutil.ignore_patterns("__pycache__"))
     (tmp_path / "recommender/__init__.py").touch()
     return kernel
 

@@ -6,7 +6,8 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 
-from recommender.core.text import meaning
+from recommender.core.shards import remake, spreading
+from recommender.core.text import batches, meaning
 from recommender.strategies import Content
 from tests.core.texts import like, listed, scene, site
 from tests.needs import require
@@ -74,6 +75,21 @@ def test_another_model_encodes_everything_again(arrays, folder, encoded, monkeyp
     narrower = {**arrays, "meaning/vectors": arrays["meaning/vectors"][:, :10]}
     assert (Content(encoder=folder).fit(site(TEXTS), narrower)["meaning/vectors"] == arrays["meaning/vectors"]).all()
     assert len(encoded) == len(TEXTS)
+
+
+def test_a_worker_makes_the_same_vectors_or_refuses(folder, monkeypatch):
+    monkeypatch.setattr(batches, "SHARD_DOCUMENTS", 3)
+    content, shared = Content(encoder=folder), {}
+
+    def runner(work, shards):
+        shared[work.kind] = work.shared
+        return map(remake(work.kind, work.shared), shards)
+
+    with spreading(runner):
+        vectors = content.fit(site(TEXTS), {})["meaning/vectors"]
+    assert vectors.tobytes() == content.fit(site(TEXTS), {})["meaning/vectors"].tobytes()
+    with pytest.raises(EncoderError, match="differs from the rebuild's"):
+        remake("encoding", {**shared["encoding"], "fingerprint": np.array("another")})
 
 
 def test_a_fresh_item_is_ranked_on_its_keywords_without_the_model(arrays, encoded):

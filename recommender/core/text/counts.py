@@ -1,10 +1,11 @@
 """The analyses of many documents, as arrays. They are stored, so that a rebuild analyses only what changed."""
 
+import itertools
 from array import array
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from hashlib import blake2b
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -29,11 +30,11 @@ class Counts:
 
     @classmethod
     def of(cls, analyses: Iterable[Analysis]) -> Self:
-        numbers: dict[tuple[int, str], int] = {}
+        numbers = defaultdict[tuple[int, str], int](itertools.count().__next__)
         starts, words, counts = [0], array("i"), array("B")
         for analysis in analyses:
             pairs = zip(analysis.terms, analysis.words, strict=True)
-            words.extend([numbers.setdefault(pair, len(numbers)) for pair in pairs])
+            words.extend(map(numbers.__getitem__, pairs))
             counts.extend(analysis.counts)
             starts.append(len(words))
         vocabulary = _vocabulary([(term, word.encode()) for term, word in numbers])
@@ -42,13 +43,13 @@ class Counts:
     @classmethod
     def merge(cls, tables: Iterable["Counts"]) -> Self:
         """The table that `of` would make of all these tables' documents."""
-        numbers: dict[tuple[int, bytes], int] = {}
+        numbers = defaultdict[tuple[int, bytes], int](itertools.count().__next__)
         lengths, words, counts = [np.zeros(1, np.int64)], [np.empty(0, np.int32)], [np.empty(0, np.uint8)]
         for table in tables:
             spelt = table.word_bytes.tobytes()
-            spellings = (spelt[start:end] for start, end in pairwise(table.word_starts.tolist()))
+            spellings = (spelt[start:end] for start, end in itertools.pairwise(table.word_starts.tolist()))
             pairs = zip(table.word_term.tolist(), spellings, strict=True)
-            words.append(np.array([numbers.setdefault(pair, len(numbers)) for pair in pairs], np.int32)[table.word])
+            words.append(np.fromiter(map(numbers.__getitem__, pairs), np.int32)[table.word])
             lengths.append(np.diff(table.starts))
             counts.append(table.count)
         return cls(

@@ -3,11 +3,12 @@
 import threading
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache, lru_cache
 from hashlib import blake2b
 from importlib.resources import files
+from operator import itemgetter
 from typing import NamedTuple
 
 import regex
@@ -40,6 +41,7 @@ RUN = regex.compile(
     + "|".join(rf"(?P<{name}>[[{script}]&&[\p{{L}}\p{{M}}]]+)" for name, script in SCRIPTS.items()),
     regex.V1,
 )
+PUNCTUATION = ',;!?()"'  # none of it is part of a word or begins an address
 HAN = regex.compile(r"\p{Han}")
 GRAMMAR = regex.compile(r"\p{Hiragana}{1,3}")  # Japanese particles and endings
 ADDRESS = regex.compile(r"(?:https?://|\bwww\.)[!-~]*")
@@ -49,10 +51,8 @@ STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae",
 NORWEGIAN = {"nb": "no", "nn": "no"}
 
 
-class Token(NamedTuple):
-    term: int
-    word: str  # as written
-    lowered: str
+# The term, the word as written, and the word in lower case. A named tuple is slower to make and to unpack.
+Token = tuple[int, str, str]
 
 
 class Analysis(NamedTuple):
@@ -97,31 +97,38 @@ class Analyser:
         self._tag_tokens = lru_cache(20_000)(self._new_tag_tokens)
 
     def analyse(self, document: Document) -> Analysis:
-        found: dict[Token, int] = {}
+        found: list[tuple[Token, int]] = []
         for at, field in enumerate(document.fields):
             worth = TITLE_COUNT if at == 0 and len(document.fields) > 1 else 1
-            for chunk, count in Counter(plain_text(field).split()).items():
-                for token in self._chunk_tokens(chunk) if len(chunk) <= MAX_WORD else self._tokens(chunk):
-                    found[token] = found.get(token, 0) + count * worth
-        stop_words = self._stop_words({token.lowered for token in found})
+            found += [
+                (token, count * worth)
+                for chunk, count in Counter(plain_text(field).split()).items()
+                for token in (self._chunk_tokens(chunk) if len(chunk) <= MAX_WORD else self._tokens(chunk))
+            ]
+        stop_words = self._stop_words(token for token, _ in found)
         words: dict[int, str] = {}
         totals: dict[int, int] = {}
-        for (term, word, lowered), count in found.items():
-            if lowered not in stop_words:
-                words.setdefault(term, word)
-                totals[term] = totals.get(term, 0) + count
-        kept = dict(Counter(totals).most_common(MAX_TERMS))
+        for (term, word, lowered), count in found:
+            if lowered in stop_words:
+                continue
+            if term in totals:
+                totals[term] += count
+            else:
+                words[term], totals[term] = word, count
+        kept = dict(sorted(totals.items(), key=itemgetter(1), reverse=True)[:MAX_TERMS])
         tag_count = 1 + sum(totals.values()) // WORDS_PER_TAG
         for tag in sorted(set(document.tags))[:MAX_TAGS]:
             for term, word, _ in self._tag_tokens(tag[: 2 * MAX_WORD]):
                 words.setdefault(term, word)
                 kept[term] = kept.get(term, 0) + tag_count
-        return Analysis(
-            tuple(kept), tuple(map(words.__getitem__, kept)), tuple(min(n, MAX_COUNT) for n in kept.values())
-        )
+        counts = [count if count < MAX_COUNT else MAX_COUNT for count in kept.values()]
+        return Analysis(tuple(kept), tuple(map(words.__getitem__, kept)), tuple(counts))
 
-    def _stop_words(self, words: set[str]) -> frozenset[str]:
+    def _stop_words(self, tokens: Iterable[Token]) -> frozenset[str]:
         """Those of the document's own language, since "car" and "war" are stop words only in French and German."""
+        if len(self._stop_lists) == 1:
+            return self._stop_lists[0]
+        words = {lowered for _, _, lowered in tokens}
         present = [stop_list & words for stop_list in self._stop_lists]
         best = max(present, key=len, default=frozenset())
         # A story holds its translations too.
@@ -134,10 +141,12 @@ class Analyser:
             return ()
         whole = " ".join(self._stem(run[0]) for run in RUN.finditer(tag)) or tag
         tokens = self._tokens(tag)
-        stop_words = self._stop_words({token.lowered for token in tokens})
-        return Token(_term_of(f"#{whole}"), tag, ""), *(token for token in tokens if token.lowered not in stop_words)
+        stop_words = self._stop_words(tokens)
+        return (_term_of(f"#{whole}"), tag, ""), *(token for token in tokens if token[2] not in stop_words)
 
     def _tokens(self, text: str) -> tuple[Token, ...]:
+        if (word := text.strip(PUNCTUATION)).isascii() and word.isalnum():  # most words need no patterns
+            return tuple(self._run_tokens(word, "spaced"))
         runs = RUN.finditer(ADDRESS.sub(" ", text))
         return tuple(token for run in runs for token in self._run_tokens(run[0], run.lastgroup))
 
@@ -149,12 +158,12 @@ class Analyser:
                     yield self._token(word)
         elif 1 < len(run) <= MAX_WORD:
             if script == "hangul":  # particles are joined to the word, so pairs of syllables stand in for a stem
-                yield from (Token(_term_of(run[at : at + 2]), run, run) for at in range(len(run) - 1))
+                yield from ((_term_of(run[at : at + 2]), run, run) for at in range(len(run) - 1))
             else:
                 yield self._token(run)
 
     def _new_token(self, word: str) -> Token:
-        return Token(_term_of(self._stem(word)), word, word.lower())
+        return _term_of(self._stem(word)), word, word.lower()
 
     def _stem(self, word: str) -> str:
         """The shortest stem in any of the languages. Stemmers need the accents, but writers leave them out."""
