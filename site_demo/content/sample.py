@@ -13,7 +13,7 @@ from site_demo.content.loading import Candidate, Content, Event, Story
 
 SEED = 7
 DAYS = 90
-READERS = 500
+READERS = 300
 PERSONAS = {"Amara": ("Food", "Garden"), "Jonas": ("Science", "Technology"), "Mei": ("Travel", "Sport")}
 PERSONAS |= {"Rafael": ("Culture", "Cities")}
 # People read over breakfast, at lunch and in the evening.

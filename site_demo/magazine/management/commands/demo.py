@@ -1,3 +1,4 @@
+import io
 import socket
 from argparse import ArgumentParser
 from typing import Any
@@ -32,7 +33,8 @@ class Command(BaseCommand):
                 load(folder.read(data) if data else sample.make())
         self.stdout.write("Training. The first run also compiles the fast loops.")
         call_command("recommender_rebuild")
-        call_command("recommender_evaluate")
+        self.stdout.write("Evaluating.")
+        call_command("recommender_evaluate", stdout=io.StringIO())  # the dashboard shows the results
         if not (data or Tally.objects.exists()):
             with transaction.atomic():
                 clicks.simulate()
