@@ -49,9 +49,8 @@ def live_trend(fitted: Floats, half_lives: Sequence[float], scene: Scene) -> Flo
 def _counts(logs: Sequence[Log], places: Sequence[Ints], size: int, half_lives: Sequence[float], now: float) -> Floats:
     """`logs` has the accounts' events, which count once each, then the anonymous reads, which carry their number."""
     counts = np.zeros((2, len(half_lives), size), np.float32)
-    for source, (log, number) in enumerate(zip(logs, (1, logs[1].value), strict=True)):
+    for source, (log, numbers) in enumerate([(logs[0], np.ones(len(logs[0]))), (logs[1], logs[1].value)]):
         age, dated = np.maximum(now - log.time, 0), log.time != 0
-        numbers = np.broadcast_to(number, len(log))
         for at, half_life in enumerate(half_lives):
             counted = slice(None) if np.isinf(half_life) else dated & (age < 30 * half_life)
             weights = numbers[counted] * np.exp2(-age[counted] / half_life)

@@ -62,7 +62,7 @@ def test_it_learns_what_this_sites_readers_open(slow_site, tunings):
 
     def too_young(arrays):
         items = Auto().scorer(arrays, data.scene()).rank(data.histories(np.arange(30)), 5).item
-        return np.mean(NOW - data.published[items] < 5 * DAY)
+        return np.mean(NOW - data.published[items] < 3 * DAY)
 
     assert too_young(Auto().fit(data, {})) > 0.1
     assert too_young(learned) < 0.02

@@ -32,7 +32,7 @@ class Cases(NamedTuple):
     ideal: Floats  # each case's discounted gain under a perfect list, whether or not its items are candidates
 
     def part(self, chosen: slice | Ints | Mask) -> "Cases":
-        return Cases(*(column[chosen] for column in self))
+        return Cases(self.signals[chosen], self.real[chosen], self.gains[chosen], self.ideal[chosen])
 
     def ndcg(self, scores: Floats) -> Floats:
         top = np.argsort(np.where(self.real, -scores, np.inf), axis=1)[:, :LIST_LENGTH]

@@ -138,8 +138,8 @@ def _standing(data: Dataset, graph: Arrays) -> Floats:
     return np.column_stack(columns)
 
 
-def _centred(sums: Floats) -> Floats:
-    """Logarithms of the sums, beside their mean, and 0 where there is no sum."""
+def _centred(sums: Floats | Ints) -> Floats:
+    """Logarithms of the sums over their mean, and 0 where there is no sum."""
     present = sums > 0
     logarithms = np.zeros(len(sums))
     if present.any():

@@ -107,7 +107,7 @@ class Witness:
     def _matches(self, liked: Ragged, liking: Floats, n: int, allowed: Mask, barred: Ragged, taken: Ints) -> Ints:
         """Each reader's `n` best matches by text, padded with -1."""
         items, is_open = np.full((len(liked), n), -1), np.empty(self.scene.n_items, np.bool_)
-        for row in np.flatnonzero(np.diff(liked.starts)):
+        for row in np.flatnonzero(liked.starts[1:] > liked.starts[:-1]).tolist():
             weights = liking[liked.starts[row] : liked.starts[row + 1]]
             matches, _ = self.keywords.matches(liked[row], weights, 10 * n + len(weights))
             is_open[matches] = allowed[matches]

@@ -97,7 +97,7 @@ def _neighbours(log: Log, by_reader: Ints, by_item: Ints, settings: Settings) ->
     found = top_product(
         damped,
         chosen,
-        max(min(int(settings.item_neighbours), MAX_ITEM_LINKS // np.count_nonzero(by_item)), 10),
+        int(np.clip(MAX_ITEM_LINKS // np.count_nonzero(by_item), 10, settings.item_neighbours)),
         row_scale=popularity**-VOTER_DAMPING,
         column_scale=popularity**-settings.item_damping,
         skip_diagonal=True,

@@ -28,7 +28,7 @@ class CompiledBallot:
 
     def leaders(self, k: int, allowed: Mask | None, barred: Ragged, taken: Ints) -> Ints:
         leaders = np.zeros((len(self._bounds) - 1, k + k // 2), np.int64)
-        votes_before = np.append(0, sum(layer[1] - layer[0] for layer in self._layers).cumsum())
+        votes_before = np.append(0, np.sum([layer[1] - layer[0] for layer in self._layers], axis=0).cumsum())
         room = int(np.diff(votes_before[self._bounds]).max()) + 1
         _leaders(
             tuple(self._layers), self._bounds, self._hot_weights, k,

@@ -22,7 +22,8 @@ def encouragement(signals: Floats, variety: float) -> Floats:
     fame = signals[:, ROW["readers"]]
     days, readers = np.exp(signals[:, ROW["days old"]]), np.exp(fame) - 1
     chance = CHANCE / ((1 + days / CHANCE_DAYS) * (1 + readers / CHANCE_READERS))
-    return variety * (chance - variety * FAME * fame)
+    bonus: Floats = variety * (chance - variety * FAME * fame)
+    return bonus
 
 
 def redundancy(ranked: Ints, keywords: Keywords, variety: float) -> Floats:
@@ -35,4 +36,5 @@ def redundancy(ranked: Ints, keywords: Keywords, variety: float) -> Floats:
         if n > 1:
             closest[row, :n] = (keywords.pairwise(items[:n]) * before[:n, :n]).max(axis=1)
     duplication = np.maximum(closest - NEAR_DUPLICATE, 0) / (1 - NEAR_DUPLICATE)
-    return variety * (LIKENESS * closest**2 + DUPLICATE * duplication)
+    penalty: Floats = variety * (LIKENESS * closest**2 + DUPLICATE * duplication)
+    return penalty
