@@ -429,9 +429,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "default_permissions": (),
-                "constraints": [
-                    models.UniqueConstraint(fields=("user_key", "label"), name="recommender_unsubscription")
-                ],
+                "constraints": [models.UniqueConstraint(fields=("user_key", "label"), name="recommender_left_once")],
             },
         ),
         migrations.CreateModel(

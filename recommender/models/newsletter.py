@@ -92,7 +92,7 @@ class Unsubscription(models.Model):
 
     class Meta:
         default_permissions = ()
-        constraints = [models.UniqueConstraint(fields=["user_key", "label"], name="recommender_unsubscription")]
+        constraints = [models.UniqueConstraint(fields=["user_key", "label"], name="recommender_left_once")]
 
     def __str__(self) -> str:
         return f"user {self.user_key} left {self.label}"
