@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 
 from django.core.exceptions import ValidationError
+from django.db import transaction
 from django.db.models import F
 from django.utils.translation import gettext as _
 
 from recommender import clock
 from recommender.keys import batched
 from recommender.models import Delivery, Issue
+from recommender.models.base import own_database
 from recommender.newsletter import ledger
 from recommender.newsletter.composing import Letter, compose, is_still_right
 from recommender.newsletter.issues import start
@@ -56,6 +58,8 @@ def send_issue(issue: Issue) -> tuple[Issue, int]:
 def send_chunk(issue_id: int, user_keys: Sequence[str]) -> int:
     """Returns how many letters it sent. Raises `Unavailable` or `ValidationError` if it cannot go on."""
     issue, sent = Issue.objects.get(pk=issue_id), 0
+    with transaction.atomic(own_database(), durable=True):
+        pass  # This refuses a caller's open transaction, whose rollback would forget who has their letter.
     try:
         _check_failures(issue)
         press = Press(issue)

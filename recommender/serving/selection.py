@@ -69,9 +69,7 @@ class Selection:
         if self.boosts:
             offers = [self._boosted(offer)[:width] for offer in offers]
         pin_rows = self.pins if among is None else [np.intersect1d(rows, among) for rows in self.pins]
-        pinned = [
-            _candidates(self.rank(positions, min(len(rows), PINNED_CANDIDATES), rows)) for rows in pin_rows if len(rows)
-        ]
+        pinned = [self._pinned(positions, rows) for rows in pin_rows if len(rows)]
         everything = list(chain(*offers, *chain(*pinned)))
         rows, causes = {candidate[0] for candidate in everything}, {candidate[3] for candidate in everything}
         members = self.index.members(rows | causes)
@@ -86,6 +84,21 @@ class Selection:
         if pinned or self.boosts:
             return [_steered(picks, [pins[at] for pins in pinned], keys)[:n] for at, picks in enumerate(lists)]
         return lists
+
+    def _pinned(self, positions: Ints | None, rows: Ints) -> list[list[Candidate]]:
+        """Each reader's best of a pin's items. A large tag is searched whole only if its best are all closed."""
+        offers = _candidates(self.rank(positions, min(len(rows), PINNED_CANDIDATES), rows))
+        cut_short = [offer for offer in offers if len(offer) == PINNED_CANDIDATES < len(rows)]
+        found = self._open_rows({each[0] for offer in cut_short for each in offer})
+        if all(any(each[0] in found for each in offer) for offer in cut_short):
+            return offers
+        remaining = np.array(sorted(self._open_rows(set(rows.tolist()))), rows.dtype)
+        return _candidates(self.rank(positions, min(len(remaining), PINNED_CANDIDATES), remaining))
+
+    def _open_rows(self, rows: set[int]) -> set[int]:
+        members = self.index.members(rows.difference(*(steer.row_set for steer in self.blocks)))
+        self.shelf.check(chain(*members.values()))
+        return {row for row, keys in members.items() if not self.shelf.listable.isdisjoint(keys)}
 
     def _boosted(self, offer: list[Candidate]) -> list[Candidate]:
         def place(numbered: tuple[int, Candidate]) -> tuple[float, int]:
