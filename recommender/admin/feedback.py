@@ -7,7 +7,7 @@ from typing import Any
 from django.contrib import admin
 from django.contrib.admin.views.main import ChangeList
 from django.contrib.auth import get_user_model
-from django.db.models import Q, QuerySet
+from django.db.models import F, Max, Q, QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
@@ -24,7 +24,7 @@ from recommender.keys import by_key, key_of
 from recommender.models import Feedback, ItemKey, ReaderKey
 from recommender.registry import NotRegistered, all_recommenders, get_recommender
 
-MOST_ROWS = 2000
+MOST_ROWS, RECENT_IDS = 2000, 200_000
 
 
 def action_of(kind: int, value: float) -> str:
@@ -50,11 +50,13 @@ class FeedbackList(ChangeList):
     def get_queryset(self, request: HttpRequest, exclude_parameters: Any = None) -> QuerySet[Any]:
         """Only the rows that were stored last, which also bounds "select all"."""
         rows = super().get_queryset(request, exclude_parameters)
-        ids = rows.values_list("pk", flat=True)
-        # No index starts with the kind. Going through the items finds a rare kind without reading every row.
-        some = [] if self.query else list(ids.filter(item_key__in=ItemKey.objects.all()).order_by()[: MOST_ROWS + 1])
-        if self.query or len(some) > MOST_ROWS:
-            some = list(ids.order_by("-pk")[:MOST_ROWS])
+        ids, last = rows.values_list("pk", flat=True), Feedback.objects.aggregate(last=Max("pk"))["last"] or 0
+        some = list(ids.filter(pk__gt=last - RECENT_IDS).order_by("-pk")[:MOST_ROWS])
+        if len(some) < MOST_ROWS and last > RECENT_IDS:
+            # No index starts with the kind, but going through the items finds a rare kind without reading every row.
+            # The sum keeps the database from walking the primary key instead.
+            indexed = ids if self.query.strip() else ids.filter(item_key__in=ItemKey.objects.all())
+            some = list(indexed.order_by((F("pk") + 0).desc())[:MOST_ROWS])
         return self.model.objects.filter(pk__in=some).order_by("-pk")  # type: ignore[attr-defined, no-any-return]
 
     def get_results(self, request: HttpRequest) -> None:

@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 from typing import Any, TypeVar
 
 import numpy as np
 from django.db.models import Model
 from django.utils.translation import gettext
 
+from recommender import clock
 from recommender.admin import charts
 from recommender.admin.feedback import action_of, titles_of
 from recommender.admin.lookups import KEY_MARK
@@ -17,8 +19,9 @@ from recommender.core.codes import Kind
 from recommender.core.data import Log
 from recommender.core.scoring import Scorer
 from recommender.evaluation.wording import number, percent
+from recommender.feedback.events import Event
 from recommender.keys import existing
-from recommender.models import Feedback, Rule
+from recommender.models import Rule
 from recommender.registry import Recommender, as_reader
 from recommender.serving.current import current_stage, knowing
 from recommender.serving.history import Audience, Past
@@ -28,7 +31,7 @@ from recommender.serving.traffic import strategy_for
 
 T = TypeVar("T")
 
-LENGTH, SEARCHED, HISTORY_SHOWN = 10, 100, 15
+LENGTH, SEARCHED, HISTORY_SHOWN, KEYWORDS_SHOWN = 10, 100, 10, 12
 WORTH_NAMING = 0.05  # of an entry's signals
 
 
@@ -46,6 +49,10 @@ class Inspection:
         self.keys = [recommender.key(entry.item) for entry in self.listed]
         self.stage = knowing(current_stage(recommender), [*self.keys, *filter(None, [near])])
         self.past = Past.read(recommender, [self.reader.identity])
+        #: The reader's events under their items' keys, latest first.
+        self.met: dict[str, list[Event]] = {}
+        for event in sorted(self.past.events, key=lambda event: -event[5]):
+            self.met.setdefault(event[2], []).append(event)
         self.shares = self._shares(self.keys)
         self.entries = [
             {**self._describe(entry.item, shares), "reason": entry.reason, "score": number(entry.score, 2)}
@@ -63,7 +70,7 @@ class Inspection:
         events = Audience(self.stage, self.past).histories.events
         if not self.ask.personal:
             events = Log.of(0, self.stage.index.known_rows([str(self.ask.near)]), Kind.LIKE, 1, 0)
-        words = self._attempt(lambda scorer: scorer.profile(events))
+        words = self._attempt(lambda scorer: scorer.profile(events))[:KEYWORDS_SHOWN]
         top = max((abs(weight) for _, weight in words), default=0)
         return [
             {"word": word, "weight": number(weight, 2), "bar": {"value": charts.length(abs(weight), top)}}
@@ -73,13 +80,13 @@ class Inspection:
 
     @cached_property
     def history(self) -> list[dict[str, Any]]:
-        """The latest events, with those of the site's own tables among them."""
-        latest = sorted(self.past.events, key=lambda event: -event[5])[:HISTORY_SHOWN]
-        titles = titles_of(self.recommender.label, [event[2] for event in latest])
+        """The latest items with what the reader did, whether the app stores that or the site's own tables."""
+        latest = dict(islice(self.met.items(), HISTORY_SHOWN))
+        titles = titles_of(self.recommender.label, list(latest))
         return [
-            {"mark": KEY_MARK + key, "title": titles[key], "action": action_of(kind, value)}
-            | {"time": Feedback(timestamp=seconds).time}
-            for _, _, key, kind, value, seconds in latest
+            {"mark": KEY_MARK + key, "title": titles[key], "actions": _actions(events)}
+            | {"time": clock.to_datetime(events[0][5]) if events[0][5] else None}
+            for key, events in latest.items()
         ]
 
     def rules(self) -> list[tuple[Rule, str, int]]:
@@ -111,8 +118,7 @@ class Inspection:
             return gettext("It is the item on the page, or the same story.")
         rows_met = self.stage.index.rows(self.past.item_keys).tolist()
         if met := [event for event, other in zip(self.past.events, rows_met, strict=True) if other == row]:
-            actions = gettext(", ").join(dict.fromkeys(action_of(event[3], event[4]) for event in met))
-            return gettext("It, or the same story, is already in the reader’s history (%s).") % actions
+            return gettext("It, or the same story, is already in the reader’s history (%s).") % _actions(met)
         if any(rule.action == Rule.Action.BLOCK for rule in self._rules_on(key)):
             return gettext("An editor’s rule blocks it.")
         if key not in self.keys and row in self.stage.index.rows(self.keys):
@@ -159,3 +165,7 @@ class Inspection:
 
     def _attempt(self, work: Callable[[Scorer], T]) -> T:
         return self.stage.attempt(self.strategy, lambda name: work(self.stage.lineup.scorer(name)))
+
+
+def _actions(events: list[Event]) -> str:
+    return gettext(", ").join(dict.fromkeys(action_of(event[3], event[4]) for event in events))

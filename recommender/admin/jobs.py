@@ -11,12 +11,12 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from django.contrib import messages
 from django.utils.translation import gettext
 
+from recommender.broker import celery_app
 from recommender.building.leases import is_running
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ def start(job: Job, label: str) -> Outcome:
     """Through Celery if the site has given it a broker, and otherwise as a command."""
     if job.is_running(label):
         return Outcome(messages.INFO, gettext("That is already running."))
-    app = _celery_app()
+    app = celery_app()
     try:
         return _enqueue(app, job, label) if app else _run_command(job, label)
     except Exception as error:
@@ -69,15 +69,6 @@ def start(job: Job, label: str) -> Outcome:
             text = gettext("It failed (%(cause)s). Run “%(command)s” to see more.")
         cause, command = str(error).rstrip(".") or type(error).__name__, shlex.join(["manage.py", *job.command(label)])
         return Outcome(messages.ERROR, text % {"cause": cause, "command": command})
-
-
-def _celery_app() -> "Celery[Any] | None":
-    if not find_spec("celery"):
-        return None
-    from celery import current_app
-
-    # An eager task would train inside this request.
-    return current_app if current_app.conf.broker_write_url and not current_app.conf.task_always_eager else None
 
 
 def _enqueue(app: "Celery[Any]", job: Job, label: str) -> Outcome:

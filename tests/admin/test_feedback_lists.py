@@ -1,3 +1,4 @@
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -31,7 +32,9 @@ def test_a_full_page_costs_no_more_queries_than_one_row(planted, boss):
     assert queries(LIKES) == queries("read_changelist")
 
 
-def test_only_the_latest_rows_are_listed_or_deleted_together(planted, boss, monkeypatch):
+@pytest.mark.parametrize("recent_ids", [10, 100])
+def test_only_the_latest_rows_are_listed_or_deleted_together(planted, boss, monkeypatch, recent_ids):
+    monkeypatch.setattr(feedback, "RECENT_IDS", recent_ids)
     monkeypatch.setattr(feedback, "MOST_ROWS", 60)
     latest = list(Like.objects.order_by("-pk")[:60])
     assert list(boss.get(url(LIKES), {"p": 2}).context["cl"].result_list) == latest[50:]

@@ -59,6 +59,11 @@ def test_a_quiet_site_looks_further_ahead():
     assert replay(clubs(n_readers=600, each=3, days=900)).details["days"] > 1
 
 
+def test_a_busy_site_replays_only_its_last_weeks():
+    details = replay(clubs(n_readers=3000, days=400)).details
+    assert details["last"] - details["first"] < 28 * DAY
+
+
 def test_one_late_event_does_not_drag_the_replay_along():
     data = clubs()
     late = Dataset.of(Log.join([data.log, Log.of([0], [1], Kind.LIKE, 1, START + 3000 * DAY)]), 90, 60)

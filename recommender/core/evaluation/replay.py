@@ -1,6 +1,6 @@
 """Replay by time: set the clock back, and judge each list on what its reader chose next."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,27 +9,27 @@ from recommender.core.arrays import Floats, locate
 from recommender.core.data import DAY, HOUR, Dataset
 from recommender.core.evaluation.splits import Round, Split
 
-REPLAYED_SHARE = 0.25  # the latest part of the feedback
+REPLAYED_SHARE = 0.2  # of the feedback, at most
 # Every moment costs a fit, so a larger site has fewer of them.
 FEWEST_MOMENTS, MOST_MOMENTS, EVENTS_TO_FIT = 4, 30, 6_000_000
-# A quiet site looks further ahead, to find enough readers who came back.
-HORIZON_DAYS, ENOUGH_CASES = (1, 3, 7), 300
+# The last weeks say most about today's site. A quiet one goes further back, and then looks further ahead.
+PERIODS, HORIZON_DAYS, ENOUGH_CASES = (28 * DAY, 84 * DAY, np.inf), (1, 3, 7), 400
 LATELY = 7 * DAY
 
 
 def replay(data: Dataset, days: float | None = None) -> Split:
     """`days` is how far ahead of each moment a choice counts."""
     history = _History(data)
-    if days is None:
-        days = max(HORIZON_DAYS, key=lambda days: min(history.count_cases(days * DAY), ENOUGH_CASES))
-    horizon = days * DAY
-    moments = history.moments(horizon)
+    choices = [
+        (each, history.moments(period, each * DAY)) for each in ([days] if days else HORIZON_DAYS) for period in PERIODS
+    ]
+    ahead, moments = max(choices, key=lambda choice: history.count_cases(choice[1], choice[0] * DAY))
 
     def rounds() -> Iterator[Round]:
         for moment in moments:
-            yield history.round(moment, horizon)
+            yield history.round(moment, ahead * DAY)
 
-    details = {"moments": len(moments), "days": days, "first": moments[0], "last": moments[-1]}
+    details = {"moments": len(moments), "days": ahead, "first": moments[0], "last": moments[-1]}
     return Split("replay", rounds(), len(moments), details)
 
 
@@ -45,23 +45,27 @@ class _History:
         # An item without a date is known to exist only from its first feedback on.
         self.appeared = np.where(data.published != 0, data.published, touched)
 
-    def moments(self, horizon: float) -> list[float]:
+    def moments(self, period: float, horizon: float) -> list[float]:
         """Spread as the traffic is, and at least `horizon` apart, so that no choice counts twice."""
         most = int(np.clip(EVENTS_TO_FIT // len(self.data.log), FEWEST_MOMENTS, MOST_MOMENTS))
-        shares = np.linspace(1 - REPLAYED_SHARE, 1, most, endpoint=False)
+        start = max(1 - REPLAYED_SHARE, self.times.searchsorted(self.times[-1] - period) / len(self.times))
+        shares = np.linspace(start, 1, most, endpoint=False)
         # Anonymous reads are counted by the hour, and a moment inside an hour would see the rest of it.
-        candidates = (np.quantile(self.times, shares, method="lower") - 1) // HOUR * HOUR
+        candidates = (np.quantile(self.times, shares, method="higher") - 1) // HOUR * HOUR
         moments: list[float] = []
         for moment in candidates.tolist():
             if not moments or moment >= moments[-1] + horizon:
                 moments.append(moment)
         return moments
 
-    def count_cases(self, horizon: float) -> int:
+    def count_cases(self, moments: Sequence[float], horizon: float) -> int:
+        """Counting stops at enough."""
         log, cases = self.data.log, 0
-        for moment in self.moments(horizon):
+        for moment in moments:
             ahead = log[(self.met > moment) & (log.time <= moment + horizon)]
             cases += len(np.unique(ahead.reader[self.appeared[ahead.item] <= moment]))
+            if cases >= ENOUGH_CASES:
+                return ENOUGH_CASES
         return cases
 
     def round(self, moment: float, horizon: float) -> Round:
