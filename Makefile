@@ -21,12 +21,12 @@ demo: $(VENV)/celery.installed
 	DEMO_PORT="$(PORT)" DEMO_DATA="$(DATA)" $(BIN)/python manage.py demo
 
 test: $(VENV)/celery.installed $(VENV)/test.installed
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/python -m pytest $(ARGS)
 
 lint: $(VENV)/celery.installed $(VENV)/test.installed $(VENV)/lint.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	$(BIN)/python -m mypy
 	$(BIN)/lint-imports
 
 docs: $(VENV)/docs.installed
