@@ -1,14 +1,16 @@
 """What all of the app's tables share. They live together in one database, and hold no foreign key out of the app."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import chain
 from typing import Any, TypeVar
 
 from django.apps import apps
 from django.db import connections, models, router, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models.constants import OnConflict
 
-from recommender.keys import MAX_KEY_LENGTH
+from recommender.keys import KEYS_PER_QUERY, MAX_KEY_LENGTH, batched
 
 Row = TypeVar("Row", bound=models.Model)
 
@@ -43,6 +45,17 @@ def savepoints() -> Iterator[None]:
             if connection.in_atomic_block:
                 stack.enter_context(transaction.atomic(connection.alias))
         yield
+
+
+def insert_new(table: type[models.Model], columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """As `bulk_create(ignore_conflicts=True)`, but much faster, for values that need no conversion."""
+    with connections[own_database()].cursor() as cursor:
+        ops = cursor.db.ops
+        names, marks = ", ".join(map(ops.quote_name, columns)), f"({','.join(['%s'] * len(columns))})"
+        into = f"{ops.insert_statement(OnConflict.IGNORE)} {ops.quote_name(table._meta.db_table)} ({names})"
+        suffix = ops.on_conflict_suffix_sql([], OnConflict.IGNORE, [], [])
+        for batch in batched(rows, KEYS_PER_QUERY // len(columns)):
+            cursor.execute(f"{into} VALUES {','.join([marks] * len(batch))} {suffix}", list(chain(*batch)))
 
 
 class KeyField(models.CharField):  # type: ignore[type-arg]

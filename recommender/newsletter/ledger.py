@@ -1,5 +1,6 @@
 """What became of each letter. A letter is claimed here before it goes out, and only one run can claim it."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
@@ -7,7 +8,7 @@ from django.db.models import Count, QuerySet
 
 from recommender.measuring import totals
 from recommender.models import Delivery, Issue
-from recommender.models.base import write_transaction
+from recommender.models.base import insert_new, write_transaction
 from recommender.newsletter.composing import Letter, slot_of
 
 State = Delivery.State
@@ -58,12 +59,12 @@ def _replace(issue: Issue, letters: Sequence[Letter]) -> None:
     if not letters:
         return
     rows = [
-        Delivery(issue_id=issue.pk, user_key=each.user_key, state=each.skipped or State.EXPORTED, items=each.item_keys)
+        (issue.pk, each.user_key, str(each.skipped or State.EXPORTED), json.dumps(each.item_keys), "")
         for each in letters
     ]
     with write_transaction():
         _rows(issue, [letter for letter in letters if letter.earlier]).exclude(state__in=Delivery.FINAL).delete()
-        Delivery.objects.bulk_create(rows, ignore_conflicts=True)
+        insert_new(Delivery, ["issue_id", "user_key", "state", "items", "problem"], rows)
 
 
 def _count(issue: Issue, letters: Sequence[Letter]) -> None:

@@ -1,5 +1,6 @@
 """A letter's absolute links. Their tokens are signed and never expire, since old letters must go on working."""
 
+import json
 from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import urljoin, urlsplit
@@ -13,6 +14,8 @@ from django.utils.translation import gettext as _
 from recommender.conf import options
 
 REMEMBERED_LINKS = 100_000
+
+_to_json = json.JSONEncoder(separators=(",", ":")).encode
 
 
 class Click(NamedTuple):
@@ -41,6 +44,7 @@ class Links:
             raise ValidationError(_("Letters need absolute links. Set %(hint)s.") % {"hint": hint}, code="base_url")
         self.base = iri_to_uri(base)
         self._click, self._unsubscribe = self._route("letter_click"), self._route("unsubscribe")
+        self._signers = {kind: _signer(kind) for kind in (Click, Farewell)}
         self.click = lru_cache(REMEMBERED_LINKS)(self._click_link)
 
     def absolute(self, url: str) -> str:
@@ -49,10 +53,14 @@ class Links:
         return whole if _is_web_address(whole) else ""
 
     def unsubscribe(self, farewell: Farewell) -> str:
-        return f"{self._unsubscribe}{_signer(Farewell).sign_object(farewell)}/"
+        return f"{self._unsubscribe}{self._signed(farewell)}/"
 
     def _click_link(self, click: Click) -> str:
-        return f"{self._click}{_signer(Click).sign_object(click)}/"
+        return f"{self._click}{self._signed(click)}/"
+
+    def _signed(self, fields: Click | Farewell) -> str:
+        """What `sign_object` gives, without making an encoder each time."""
+        return self._signers[type(fields)].sign(signing.b64_encode(_to_json(fields).encode()).decode())
 
     def _route(self, name: str) -> str:
         """The address less its token. Reversing it for each reader would take longer than choosing their items."""
