@@ -1,0 +1,44 @@
+site_name: django-recommender
+theme: readthedocs
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+markdown_extensions: [tables]
+nav:
+  - index.md
+  - tutorial.md
+  - demo.md
+  - Guides:
+      - templates.md
+      - rest.md
+      - caching.md
+      - files.md
+      - admin.md
+      - evaluation.md
+      - newsletter.md
+      - editors.md
+      - production.md
+      - scaling.md
+  - Recipes:
+      - recipes/paywalls-and-languages.md
+      - recipes/wagtail.md
+      - recipes/likes-table.md
+      - recipes/star-ratings.md
+      - recipes/sorting.md
+      - recipes/mixed-lists.md
+      - recipes/who-to-follow.md
+  - Methods:
+      - methods/auto.md
+      - methods/user-knn.md
+      - methods/item-knn.md
+      - methods/content.md
+      - methods/related.md
+      - methods/ratings.md
+      - methods/baselines.md
+      - methods/names.md
+      - methods/custom.md
+      - kernel.md
+  - reference.md
+  - figures.md
