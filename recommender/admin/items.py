@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
-from django.db.models import F
+from django.db.models import BLANK_CHOICE_DASH, F
 from django.utils.text import Truncator, capfirst
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
@@ -75,7 +75,8 @@ class ItemsInput(forms.Widget):
 
 
 def _model_choices() -> list[tuple[str, str]]:
-    return [(each.label, capfirst(each.model._meta.verbose_name_plural or "")) for each in all_recommenders()]
+    choices = [(each.label, capfirst(each.model._meta.verbose_name_plural or "")) for each in all_recommenders()]
+    return choices if len(choices) == 1 else [*BLANK_CHOICE_DASH, *choices]
 
 
 class LabelledForm(forms.ModelForm):  # type: ignore[type-arg]
