@@ -83,10 +83,16 @@ class Keywords:
     def pairwise(self, items: Ints) -> Floats:
         """The cosines among a few dozen items."""
         lengths, terms, weights = self._vectors(items)
-        distinct, columns = number_distinct(terms, self._n_terms)
-        dense = np.zeros((len(items), len(distinct)), np.float32)
-        dense[np.arange(len(items)).repeat(lengths), columns] = weights
-        return dense @ dense.T
+        owners = np.arange(len(items)).repeat(lengths)
+        _, columns = number_distinct(terms, self._n_terms)
+        # Only shared terms count. That keeps the product too small for BLAS to wake threads, which stall a busy host.
+        is_shared = np.bincount(columns) > 1
+        [kept] = is_shared.take(columns).nonzero()
+        dense = np.zeros((len(items), np.count_nonzero(is_shared)), np.float32)
+        dense[owners.take(kept), is_shared.cumsum().take(columns.take(kept)) - 1] = weights.take(kept)
+        cosines: Floats = dense @ dense.T.copy()
+        np.fill_diagonal(cosines, lengths > 0)
+        return cosines
 
     def closest(self, items: Ints, weights: Floats, candidates: Ints) -> Ints:
         """For each candidate, the item of the taste that adds most to its score, or -1."""
