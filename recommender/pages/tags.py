@@ -6,14 +6,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.conf import settings
-from django.core.exceptions import ValidationError
+from django.core.exceptions import SynchronousOnlyOperation, ValidationError
 from django.http import HttpRequest
 from django.template import TemplateDoesNotExist, TemplateSyntaxError
 from django.template.loader import render_to_string
+from django.urls import NoReverseMatch
 from django.utils import translation
 from django.utils.safestring import SafeString
 
 from recommender.conf import options
+from recommender.feedback import limits
 from recommender.models.base import savepoints
 from recommender.pages import rendering, surroundings
 from recommender.pages.page import Page
@@ -24,7 +26,14 @@ from recommender.web.guards import MAX_IDS
 
 # A missing variable leaves these out. For `within` or a filter, that would widen the list.
 OPTIONAL = {"n", "near", "exclude", "strategy", "placement", "heading", "template", "deferred"}
-MISTAKES = ValidationError, NotRegistered, TemplateDoesNotExist, TemplateSyntaxError
+MISTAKES = (
+    ValidationError,
+    NotRegistered,
+    NoReverseMatch,
+    TemplateDoesNotExist,
+    TemplateSyntaxError,
+    SynchronousOnlyOperation,
+)
 CANNOT_DEFER = (
     "%s cannot be deferred, since the script could not ask for it again. "
     "Give the tag deferred=False, outside any {%% cache %%} block."
@@ -79,12 +88,7 @@ def run_tag(kind: str, place: Place, subject: Any, given: dict[str, Any], *, as_
             widget, page, subject, lambda: surroundings.keys_among(recommender, place.collections()), defer=defer
         )
     except Exception as error:
-        if settings.DEBUG and isinstance(error, MISTAKES):
-            raise
-        if widget:
-            report_fault(widget.labels[0], f"The {kind} tag was left empty.")
-        else:
-            logger.exception("The %s tag was left empty.", kind)
+        _report(kind, widget, error)
         return [] if as_list else SafeString()
 
 
@@ -92,10 +96,8 @@ def assets(nonce: object = None) -> SafeString:
     try:
         # A lazy nonce is false until it has been read.
         return render_to_string("recommender/assets.html", {"nonce": "" if nonce is None else str(nonce)})
-    except Exception:
-        if settings.DEBUG:
-            raise
-        logger.exception("The recommender_assets tag was left empty.")
+    except Exception as error:
+        _report("recommender_assets", None, error)
         return SafeString()
 
 
@@ -122,6 +124,17 @@ def _personal_page(request: HttpRequest | None) -> Page:
     with savepoints():
         _ = page.reader("").identity  # reading the session is what adds `Vary: Cookie`
     return page
+
+
+def _report(kind: str, widget: Widget | None, error: Exception) -> None:
+    """A fault goes to the dashboard too. A mistake in the site's own code is for its developer."""
+    is_mistake = isinstance(error, MISTAKES)
+    if is_mistake and settings.DEBUG:
+        raise error
+    if widget and not is_mistake:
+        report_fault(widget.labels[0], f"The {kind} tag was left empty.")
+    elif limits.within(1, 60, "empty tag", kind, type(error)):
+        logger.error("The %s tag was left empty.", kind, exc_info=error)
 
 
 def _obstacle(widget: Widget, within: object, as_list: bool) -> str | None:

@@ -32,7 +32,7 @@ class TooFast(Exception):
     pass
 
 
-STATUSES = {ValidationError: 400, PermissionDenied: 403, Http404: 404, TooFast: 429}
+STATUSES: dict[type[Exception], int] = {ValidationError: 400, PermissionDenied: 403, Http404: 404, TooFast: 429}
 
 
 def door(view: Callable[[HttpRequest], HttpResponse]) -> Callable[..., HttpResponse]:
@@ -139,7 +139,7 @@ def _filled(widget: Widget, page: Page, items: dict[str, dict[str, Model]]) -> s
         with translation.override(widget.language):
             if widget.kind in LISTS:
                 return rendering.render_list(widget, page) if widget.options else None
-            label, key = widget.item or ()
+            label, key = widget.item or []
             if key in items[label]:
                 return rendering.render_item(widget, page, items[label][key], items[label].keys)
     except Exception:

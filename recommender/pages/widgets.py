@@ -58,6 +58,7 @@ class Widget:
 
         given = dict(given)
         near, exclude, n, template = (given.pop(name, None) for name in ("near", "exclude", "n", "template"))
+        item: list[str] | None
         if kind == "similar_items":
             if near is not None:
                 raise ValidationError("similar_items takes no near.")
@@ -65,8 +66,8 @@ class Widget:
         else:
             recommenders, item = _recommenders(subject), name_of(near) if near else None
             placement = "near" if item else "recommendations"
-        options = {name: str(text) for name in ("placement", "strategy", "heading") if (text := given.pop(name, None))}
-        options = {"n": 10 if n is None else valid_length(_whole(n)), "placement": placement, **options}
+        texts = {name: str(text) for name in ("placement", "strategy", "heading") if (text := given.pop(name, None))}
+        options: dict[str, Any] = {"n": 10 if n is None else valid_length(_whole(n)), "placement": placement, **texts}
         if exclude is not None:
             options["exclude"] = {each.label: item_keys(each, exclude) for each in recommenders}
         if unknown := given.keys() - {name for each in recommenders for name in each.filter_fields}:

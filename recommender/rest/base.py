@@ -44,7 +44,7 @@ class AlwaysJSON(DefaultContentNegotiation):
 class Endpoint(APIView):
     renderer_classes = [JSONRenderer]
     parser_classes = [JSONObjectParser, parsers.FormParser, parsers.MultiPartParser]
-    content_negotiation_class = AlwaysJSON  # type: ignore[assignment]
+    content_negotiation_class = AlwaysJSON
     versioning_class = None
     metadata_class = None
     # DRF's own switch: DjangoModelPermissions then asks for a login, but not for `change_article`.
@@ -66,13 +66,13 @@ class Endpoint(APIView):
         super().initial(request, *args, **kwargs)
 
     def get_authenticators(self) -> list[Any]:
-        return [each() for each in api_settings.DEFAULT_AUTHENTICATION_CLASSES]  # type: ignore[operator]
+        return [each() for each in api_settings.DEFAULT_AUTHENTICATION_CLASSES]
 
     def get_permissions(self) -> list[Any]:
         return permissions_for(self.recommenders)
 
     def get_throttles(self) -> list[Any]:
-        return [each() for each in api_settings.DEFAULT_THROTTLE_CLASSES]  # type: ignore[operator]
+        return [each() for each in api_settings.DEFAULT_THROTTLE_CLASSES]
 
     def check_throttles(self, request: Request) -> None:
         try:

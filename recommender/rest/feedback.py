@@ -32,8 +32,9 @@ class FeedbackEndpoint(ModelEndpoint):
         return self.get_item(key)
 
     def given_value(self) -> object:
-        value = self.request.data.get("value")
-        if isinstance(self.request.data, QueryDict) and isinstance(value, str):
+        body: Any = self.request.data
+        value = body.get("value")
+        if isinstance(body, QueryDict) and isinstance(value, str):
             with suppress(ValueError):
                 return value.lower() == "true" if value.lower() in ("true", "false") else float(value)
         return value

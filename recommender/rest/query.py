@@ -60,4 +60,4 @@ def _typed(recommender: Recommender, name: str, value: str) -> object:
     if value not in ("true", "false"):
         return value
     column = F(name.removesuffix("__exact")).resolve_expression(recommender.get_queryset().all().query)
-    return value == "true" if isinstance(column.output_field, BooleanField) else value  # type: ignore[attr-defined]
+    return value == "true" if isinstance(column.output_field, BooleanField) else value

@@ -20,7 +20,7 @@ def permissions_for(recommenders: Sequence[Recommender]) -> list[Any]:
     classes = [api_settings.DEFAULT_PERMISSION_CLASSES if each is None else each for each in declared]
     # DRF exempts its views from the middleware, which would turn away a token before DRF could read it.
     login = [IsAuthenticated] if _requires_login(tuple(settings.MIDDLEWARE)) else []
-    return [permission() for group in (login, *classes) for permission in group]  # type: ignore[operator]
+    return [permission() for group in (login, *classes) for permission in group]
 
 
 def allows_item(recommender: Recommender, request: Any, view: Any, item: Model) -> bool:

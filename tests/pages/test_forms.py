@@ -1,6 +1,7 @@
 """The widgets without JavaScript, and the views that the script calls."""
 
 import re
+from datetime import timedelta
 
 import pytest
 from django.utils import timezone
@@ -79,7 +80,7 @@ def test_a_refusal_names_its_cause(settings, time_machine):
         answer = client.press(html, **fields)
         assert answer.status_code == 400 and text in answer.text
     assert client.press(html, like="yes").status_code == 400
-    time_machine.move_to(timezone.now(), tick=False)
+    time_machine.move_to(timezone.now() + timedelta(minutes=1), tick=False)
     settings.RECOMMENDER = {"WRITES_PER_MINUTE": 1}
     assert [client.press(html, SCRIPT, like="").status_code for _ in range(2)] == [200, 429]
     Article.objects.filter(pk=0).update(is_draft=True)

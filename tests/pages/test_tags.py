@@ -1,10 +1,12 @@
 import re
 
 import pytest
+from asgiref.sync import async_to_sync, sync_to_async
 from django.core.exceptions import ValidationError
 from django.db import connection
 from django.template import Context, Template, TemplateDoesNotExist, TemplateSyntaxError
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
 from recommender import NotRegistered, shortcuts
 from recommender.models import Catalogue
@@ -103,7 +105,8 @@ LOOPS = [
 
 @pytest.mark.parametrize("deferred", [False, True])
 @pytest.mark.parametrize("loop", LOOPS, ids=["plain", "included", "nested", "in a list"])
-def test_fifty_buttons_cost_no_more_queries_than_five(built, show, settings, loop, deferred):
+def test_fifty_buttons_cost_no_more_queries_than_five(built, show, settings, loop, deferred, time_machine):
+    time_machine.move_to(timezone.now(), tick=False)  # serving looks for news every few seconds
     settings.RECOMMENDER = {"DEFERRED": deferred}
     show(loop)
     client, costs = Visitor(1), {}
@@ -163,6 +166,16 @@ def test_a_preview_or_a_refusal_of_consent_tracks_no_read(rf, show, declare):
     show("{% track_read article %}")
     answer = Visitor().get("/article/0/")
     assert "track_read" not in answer.text and not answer.cookies
+
+
+def test_an_async_view_that_renders_in_its_own_thread_keeps_its_page(caplog):
+    template = Template('{% load recommender %}[{% recommendations "site.Article" n=2 %}]')
+
+    async def view():
+        return template.render(Context()), await sync_to_async(template.render)(Context())
+
+    direct, wrapped = async_to_sync(view)()
+    assert direct == "[]" and "sync_to_async" in caplog.text and len(links(wrapped)) == 2
 
 
 def test_the_assets_take_a_nonce(show):
