@@ -74,8 +74,10 @@ class ItemsInput(forms.Widget):
         return found
 
 
-def _model_choices() -> list[tuple[str, str]]:
-    choices = [(each.label, capfirst(each.model._meta.verbose_name_plural or "")) for each in all_recommenders()]
+def _model_choices() -> list[tuple[str, Any]]:
+    choices: list[tuple[str, Any]] = [
+        (each.label, capfirst(each.model._meta.verbose_name_plural or "")) for each in all_recommenders()
+    ]
     return choices if len(choices) == 1 else [*BLANK_CHOICE_DASH, *choices]
 
 

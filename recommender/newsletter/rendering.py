@@ -49,10 +49,21 @@ class Entry(NamedTuple):
     link: str
     reason: Reason
 
-    item = property(lambda self: self.card.item)
-    title = property(lambda self: self.card.title)
-    url = property(lambda self: self.card.url)
-    summary = property(lambda self: self.card.summary)
+    @property
+    def item(self) -> Any:
+        return self.card.item
+
+    @property
+    def title(self) -> str:
+        return self.card.title
+
+    @property
+    def url(self) -> str:
+        return self.card.url
+
+    @property
+    def summary(self) -> str:
+        return self.card.summary
 
 
 class Message(EmailMultiAlternatives):

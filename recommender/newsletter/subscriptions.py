@@ -34,7 +34,7 @@ def is_unsubscribed(user: Any, model: type[Model]) -> bool:
     return Unsubscription.objects.filter(**_naming(user, model)).exists()
 
 
-def _naming(user: Any, model: type[Model]) -> dict[str, str]:
+def _naming(user: Any, model: type[Model]) -> dict[str, Any]:
     return {"label": get_recommender(model).label, "user_key": _key_of_user(user)}
 
 
