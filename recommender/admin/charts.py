@@ -53,11 +53,11 @@ def columns(heading: str, labels: Sequence[str], series: Mapping[str, Sequence[f
 
 
 def lines(heading: str, labels: Sequence[str], series: Mapping[str, Sequence[float | None]]) -> Plot:
-    """Scores, with a dot at each label that has one."""
+    """Scores, with a dot at each of the two or more labels that has one."""
     top = _round_up(max(0.01, *(value or 0 for values in series.values() for value in values)))
-    step, shapes = 100 / len(labels), []
+    step, shapes = 100 / (len(labels) - 1), []
     for position, (name, values) in enumerate(series.items()):
-        points = [f"{(at + 0.5) * step:.2f} {100 - 100 * y / top:.2f}" for at, y in enumerate(values) if y is not None]
+        points = [f"{at * step:.2f} {100 - 100 * y / top:.2f}" for at, y in enumerate(values) if y is not None]
         colour = f"rec-colour-{position % COLOURS}"
         if points:
             shapes.append(Shape(name, f"rec-line {colour}", "M" + "L".join(points)))

@@ -22,7 +22,9 @@ from recommender.building.activation import activate, stored_builds
 from recommender.building.health import health_of
 from recommender.evaluation.wording import percent
 from recommender.models import Build, Evaluation
+from recommender.models.base import savepoints
 from recommender.registry import Recommender
+from recommender.serving.faults import report_fault
 from recommender.web.guards import non_atomic
 
 #: More sections, below the offline figures: each one's template, and the function that gives its context.
@@ -95,8 +97,13 @@ class DashboardAdmin(PageAdmin):
 def _reliance(recommender: Recommender) -> list[dict[str, Any]]:
     from recommender.serving.current import current_stage
 
-    stage = current_stage(recommender)
-    shares = stage.attempt(next(iter(recommender.strategies)), lambda name: stage.lineup.scorer(name).relies_on())
+    try:
+        with savepoints():
+            shares = current_stage(recommender).lineup.scorer(next(iter(recommender.strategies))).relies_on()
+    except Exception:
+        # This page is where such a fault is looked for, so it must open.
+        report_fault(recommender.label, "The default strategy cannot serve.")
+        return []
     top = max(shares.values(), default=0)
     return [
         {"signal": describe(name), "share": percent(share), "bar": {"value": charts.length(share, top)}}

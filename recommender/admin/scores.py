@@ -56,6 +56,8 @@ def history(runs: Sequence[Evaluation]) -> list[tuple[Metric, charts.Plot]]:
         return run.report["protocol"], run.report["n"], run.report["details"].get("days")
 
     alike = [run for run in reversed(runs) if how(run) == how(runs[0])]
+    if len(alike) < 2:
+        return []
     labels, latest, plots = list(map(_label, alike)), runs[0].report["strategies"], []
     for key in "ndcg", "rmse":
         series = {
@@ -63,7 +65,7 @@ def history(runs: Sequence[Evaluation]) -> list[tuple[Metric, charts.Plot]]:
         }
         if any(value is not None for values in series.values() for value in values):
             plots.append((METRICS[key], charts.lines(gettext("Evaluation"), labels, series)))
-    return plots if len(alike) > 1 else []
+    return plots
 
 
 def _label(run: Evaluation) -> str:

@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 from datetime import timedelta
 
 import pytest
@@ -16,6 +18,7 @@ from recommender.evaluation.runs import run_evaluation
 from recommender.models import BuildChunk, Evaluation, Feedback
 from recommender.registry import get_recommender, lookup
 from tests.admin.pages import LABEL, dashboard, press, url, words
+from tests.services import ROOT, site_environment
 from tests.site.models import Article
 from tests.site.planted import article, reader
 
@@ -113,6 +116,27 @@ def test_it_names_a_stale_build_and_a_corrupt_one(built, staff, settings, tmp_pa
     BuildChunk.objects.update(data=b"junk")
     settings.RECOMMENDER = {"CACHE_DIR": tmp_path / "other"}
     assert "The active build cannot be loaded" in dashboard(viewer)
+
+
+def test_it_opens_and_names_the_cause_when_the_sites_queryset_is_broken(built, boss, declare):
+    declare(get_queryset=lambda self: Article.objects.extra(where=["no_such_column = 1"]))
+    assert "no_such_column" in dashboard(boss)
+
+
+def test_start_up_imports_no_numpy_and_the_pages_no_numba(transactional_db, built, boss):
+    evaluate()
+    script = f"""
+import sys, django
+django.setup()
+assert "recommender.admin" in sys.modules and "numpy" not in sys.modules
+from django.test import Client
+client = Client()
+client.cookies["sessionid"] = {boss.session.session_key!r}
+for page in "dashboard/", "inspector/?item=1", "inspector/?reader=1&missing=0", "like/":
+    assert client.get("/admin/recommender/" + page).status_code == 200
+assert "numba" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script], env=site_environment(), cwd=ROOT, check=True)
 
 
 def test_an_unfinished_evaluation_is_a_fault_only_once_its_lease_is_gone(planted, boss):
