@@ -3,7 +3,9 @@
 import math
 from contextlib import suppress
 from decimal import Decimal
+from functools import partial
 from numbers import Real
+from typing import Any
 
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import connections
@@ -14,6 +16,7 @@ from recommender import clock
 from recommender.core.codes import Kind
 from recommender.feedback import limits
 from recommender.feedback.visitors import start_visit
+from recommender.feedback.waiting import write_when_free
 from recommender.models import AnonymousReads, Feedback, ItemKey, ReaderKey
 from recommender.models.base import own_database, write_transaction
 from recommender.registry import Reader, Recommender, Who, as_reader, get_recommender
@@ -48,7 +51,7 @@ def record_read(who: Who, item: Model) -> None:
     if keeps_history:
         _write(reader, item, Kind.READ, 1.0)
     else:
-        _count_anonymous_read(_item_id(recommender, item))
+        write_when_free(partial(_count_anonymous_read, recommender, item))
 
 
 def valid_rating(recommender: Recommender, rating: object) -> float:
@@ -64,12 +67,11 @@ def valid_rating(recommender: Recommender, rating: object) -> float:
     raise ValidationError(message % {"low": low, "high": high, "step": step, "given": rating}, code="rating")
 
 
-def upsert(rows: list[Feedback]) -> None:
-    """Store rows, in place of those with the same reader, item and kind."""
+def _upsert(row: Feedback | AnonymousReads, unique: list[str], changing: list[str]) -> None:
     names_target = connections[own_database()].features.supports_update_conflicts_with_target
-    target = ["reader_key", "item_key", "kind"] if names_target else None
-    Feedback.objects.bulk_create(
-        rows, batch_size=1000, update_conflicts=True, update_fields=["value", "timestamp"], unique_fields=target
+    table: Any = type(row).objects
+    table.bulk_create(
+        [row], update_conflicts=True, update_fields=changing, unique_fields=unique if names_target else None
     )
 
 
@@ -81,6 +83,10 @@ def _write(reader: Reader, item: Model, kind: Kind, value: float | None) -> None
     recommender = get_recommender(item)
     if not _keeps_history(recommender, reader):
         raise PermissionDenied(_("Log in to like or rate."))
+    write_when_free(partial(_store, recommender, reader, item, kind, value))
+
+
+def _store(recommender: Recommender, reader: Reader, item: Model, kind: Kind, value: float | None) -> None:
     stored = Feedback.objects.for_identity(reader.identity).filter(
         item_key__label=recommender.label, item_key__key=recommender.key(item), kind=kind
     )
@@ -93,7 +99,8 @@ def _write(reader: Reader, item: Model, kind: Kind, value: float | None) -> None
         is_visitor, key = reader.identity or start_visit(reader)
         reader_id = ReaderKey.objects.ids([key], is_visitor=is_visitor)[key]
         item_id = _item_id(recommender, item)
-        upsert([Feedback(reader_key_id=reader_id, item_key_id=item_id, kind=kind, value=value, timestamp=clock.now())])
+        row = Feedback(reader_key_id=reader_id, item_key_id=item_id, kind=kind, value=value, timestamp=clock.now())
+        _upsert(row, ["reader_key", "item_key", "kind"], ["value", "timestamp"])
     feedback_changed.send_robust(recommender.model, item=item, user=reader.user, kind=kind.name.lower(), value=value)
 
 
@@ -112,9 +119,10 @@ def _item_id(recommender: Recommender, item: Model) -> int:
     return ItemKey.objects.ids([key], label=recommender.label)[key]
 
 
-def _count_anonymous_read(item_id: int) -> None:
-    slot = {"item_key_id": item_id, "hour": int(clock.now() // 3600)}
+def _count_anonymous_read(recommender: Recommender, item: Model) -> None:
+    slot = {"item_key_id": _item_id(recommender, item), "hour": int(clock.now() // 3600)}
     counter = AnonymousReads.objects.filter(**slot)
     if not counter.update(count=F("count") + 1):
-        AnonymousReads.objects.bulk_create([AnonymousReads(**slot)], ignore_conflicts=True)
+        # Ignoring a conflict would take a shared lock on InnoDB, and two holders of one deadlock at the update.
+        _upsert(AnonymousReads(**slot), ["item_key", "hour"], ["hour"])
         counter.update(count=F("count") + 1)
