@@ -1,12 +1,13 @@
 """Following the site's own rows: a deleted item or user leaves nothing behind, and a renamed model loses nothing."""
 
-from collections.abc import Sequence
-from functools import partial
+import logging
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from django.apps import apps
 from django.contrib.auth import get_user_model
-from django.db import connections, migrations, transaction
+from django.db import connections, migrations, router, transaction
+from django.db.migrations.operations.base import Operation
 from django.db.models import Model
 from django.db.models.signals import post_delete, pre_delete
 
@@ -15,6 +16,8 @@ from recommender.keys import batched
 from recommender.models import ItemKey, Rule
 from recommender.models.base import own_database
 from recommender.registry import all_recommenders
+
+logger = logging.getLogger(__name__)
 
 
 def watch_deletions(model: type[Model]) -> None:
@@ -41,10 +44,14 @@ def _note(sender: type[Model], instance: Model, origin: object = None, **_: Any)
 
 def _forget_noted(sender: type[Model], instance: Model, using: str, origin: object = None, **_: Any) -> None:
     keys = _noted(instance, origin).pop(sender, None)
-    if keys and using == own_database():
+    # A row in an archive or a copy may have the key of one that lives on.
+    if not keys or using != router.db_for_write(sender):
+        return
+    if using == own_database():
         _forget(sender, keys)
-    elif keys:
-        transaction.on_commit(partial(_forget, sender, keys), using)
+    else:
+        # Not a partial: Django logs a failed callback by its __qualname__.
+        transaction.on_commit(lambda: _forget(sender, keys), using, robust=True)
 
 
 def _forget(model: type[Model], keys: Sequence[str]) -> None:
@@ -57,20 +64,42 @@ def _forget(model: type[Model], keys: Sequence[str]) -> None:
 
 
 def follow_renames(using: str, plan: Sequence[tuple[migrations.Migration, bool]] = (), **_: Any) -> None:
-    renames = []
-    for migration, backwards in plan or ():
-        for operation in migration.operations[:: -1 if backwards else 1]:
-            if isinstance(operation, migrations.RenameModel):
-                names = operation.old_name_lower, operation.new_name_lower
-                renames.append([f"{migration.app_label}.{name}" for name in names[:: -1 if backwards else 1]])
+    renames = list(_renames(using, plan or ()))
     if renames and ItemKey._meta.db_table in connections[own_database()].introspection.table_names():
         for old, new in renames:
             relabel(old, new)
 
 
+def _renames(using: str, plan: Sequence[tuple[migrations.Migration, bool]]) -> Iterator[tuple[str, str]]:
+    """The old and new labels. Other databases replay the same history, a test database among them, and do not count."""
+    created = set()
+    for migration, backwards in plan:
+        app, order = migration.app_label, -1 if backwards else 1
+        if all(router.db_for_write(model) != using for model in apps.get_app_config(app).get_models()):
+            continue
+        for operation in list(_state_operations(migration.operations))[::order]:
+            if isinstance(operation, migrations.CreateModel) and not backwards:
+                created.add(f"{app}.{operation.name_lower}")
+            elif isinstance(operation, migrations.RenameModel):
+                old, new = [f"{app}.{name}" for name in (operation.old_name_lower, operation.new_name_lower)][::order]
+                if old in created:
+                    created.add(new)
+                elif old != new:
+                    yield old, new
+
+
+def _state_operations(operations: Iterable[Operation]) -> Iterator[Operation]:
+    for operation in operations:
+        if isinstance(operation, migrations.SeparateDatabaseAndState):
+            yield from _state_operations(operation.state_operations)
+        else:
+            yield operation
+
+
 def relabel(old: str, new: str) -> None:
     """Move everything stored under one model's label to another, unless that one has feedback of its own."""
     if ItemKey.objects.filter(label=new).exists():
+        logger.warning("Nothing was moved from %s to %s, which has feedback of its own.", old, new)
         return
     with transaction.atomic(own_database()):
         for table in apps.get_app_config("recommender").get_models():
