@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from django.db import DatabaseError, connections
+from django.db import Error, connections
 
 from recommender import clock
 from recommender.models import Lease
@@ -52,7 +52,7 @@ def lease(name: str) -> Iterator[Held]:
         done.set()
         try:
             Lease.objects.filter(name=name, holder=held.holder).update(holder=None, expires=0)
-        except DatabaseError:
+        except Error:
             logger.warning("The lease on the %s could not be released, and is left to expire.", name)
 
 
@@ -66,7 +66,7 @@ def _keep_renewing(held: Held, done: threading.Event) -> None:
             held.renew()
         except Busy:
             return
-        except DatabaseError:
+        except Error:
             logger.warning("The lease on the %s could not be renewed.", held.name, exc_info=True)
         finally:
             connections.close_all()

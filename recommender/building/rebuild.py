@@ -4,7 +4,7 @@ import logging
 import time
 from contextlib import suppress
 
-from django.db import DatabaseError
+from django.db import Error, connections
 from django.utils import timezone
 
 from recommender.building import storage
@@ -12,11 +12,11 @@ from recommender.building.activation import activate, active_build, prune
 from recommender.building.leases import Held, lease
 from recommender.building.sanity import find_problem
 from recommender.building.shards import sharded
-from recommender.building.snapshot import take_snapshot
+from recommender.building.snapshot import replica_for, take_snapshot
 from recommender.building.trained import Trained
 from recommender.feedback.privacy import expire_reads
 from recommender.models import Build, Catalogue
-from recommender.models.base import write_transaction
+from recommender.models.base import own_database, write_transaction
 from recommender.registry import Recommender
 from recommender.signals import build_finished
 
@@ -33,7 +33,7 @@ def rebuild(recommender: Recommender, force: bool = False) -> Build:
         try:
             build = _train_and_store(recommender, held, force)
         except Exception as error:
-            with suppress(DatabaseError):
+            with suppress(Error):
                 held.renew()
                 catalogue.update(rebuild_error=f"{type(error).__name__}: {error}"[:2000])
             raise
@@ -45,7 +45,9 @@ def rebuild(recommender: Recommender, force: bool = False) -> Build:
 def _train_and_store(recommender: Recommender, held: Held, force: bool) -> Build:
     label, began = recommender.label, time.perf_counter()
     build = Build(label=label, started=timezone.now(), format_version=storage.FORMAT_VERSION)
-    build.erasures = Catalogue.objects.get(label=label).erasures
+    # A replica that has yet to hear of an erasure still holds that reader.
+    counts = Catalogue.objects.using(replica_for(Catalogue) or own_database()).filter(label=label)
+    build.erasures = counts.values_list("erasures", flat=True).first() or 0
     active, expired = active_build(label), expire_reads(label)
 
     snapshot = take_snapshot(recommender)
@@ -56,6 +58,7 @@ def _train_and_store(recommender: Recommender, held: Held, force: bool) -> Build
     build.strategies, build.problem = trained.settings, find_problem(build, trained, active, expired)
     del snapshot, data
 
+    _reconnect_if_dropped()
     held.renew()
     build.save()
     storage.store(build, trained.arrays())
@@ -70,6 +73,13 @@ def _train_and_store(recommender: Recommender, held: Held, force: bool) -> Build
             logger.error("The new %s was not activated. %s", build, build.problem)
             Catalogue.objects.filter(label=label).update(rebuild_error=build.problem)
     return build
+
+
+def _reconnect_if_dropped() -> None:
+    """Servers and proxies close a connection that is idle, as this one is while the strategies train."""
+    connection = connections[own_database()]
+    if not connection.in_atomic_block and not connection.is_usable():
+        connection.close()
 
 
 def _previous(active: Build | None) -> Trained | None:

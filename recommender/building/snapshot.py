@@ -6,7 +6,8 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-from django.db.models import BigIntegerField, F, Max, QuerySet
+from django.db import router
+from django.db.models import BigIntegerField, F, Max, Model, QuerySet
 from django.db.models.functions import Cast
 
 from recommender import clock
@@ -50,11 +51,11 @@ class _KeyedLog:
 
 
 def take_snapshot(recommender: Recommender) -> Snapshot:
-    replica, now = options().READ_DATABASE, clock.now()
-    database, hour = replica or own_database(), int(now // HOUR)
+    replica, now = replica_for(recommender.model), clock.now()
+    database, hour = replica_for(Feedback) or own_database(), int(now // HOUR)
     last_id = Feedback.objects.using(database).aggregate(last=Max("pk"))["last"] or 0
     own = _read_feedback(recommender.label, database, last_id)
-    sourced = _read_sources(recommender, replica)
+    sourced = _read_sources(recommender)
     anonymous = _read_anonymous(recommender.label, database, hour)
 
     items = site.published_items(recommender, replica)
@@ -80,6 +81,11 @@ def take_snapshot(recommender: Recommender) -> Snapshot:
         anonymous=anonymous.in_rows_of(directory),
     )
     return Snapshot(data, directory, last_id, hour)
+
+
+def replica_for(model: type[Model]) -> str | None:
+    """`READ_DATABASE` is a copy of the app's own database, so it lacks the tables that a router puts elsewhere."""
+    return options().READ_DATABASE if router.db_for_write(model) == own_database() else None
 
 
 def blank_snapshot(recommender: Recommender) -> Snapshot:
@@ -144,13 +150,13 @@ def _used(positions: Ints, keys: list[Any]) -> tuple[Ints, list[Any]]:
     return (used.cumsum() - 1)[positions], [keys[at] for at in np.flatnonzero(used).tolist()]
 
 
-def _read_sources(recommender: Recommender, database: str | None) -> _KeyedLog:
+def _read_sources(recommender: Recommender) -> _KeyedLog:
     readers: dict[tuple[str, bool], int] = {}
     items: dict[str, int] = {}
     numbered = (
         (readers.setdefault((user, False), len(readers)), items.setdefault(item, len(items)), kind, value, time)
         for source in recommender.sources
-        for user, _, item, kind, value, time in source_events(source, database)
+        for user, _, item, kind, value, time in source_events(source, replica_for(source.queryset.model))
     )
     events = np.fromiter(numbered, _EVENT)
     return _KeyedLog(Log.of(*(events[name] for name in _EVENT.names or ())), list(readers), list(items))

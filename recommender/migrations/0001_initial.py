@@ -319,6 +319,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "default_permissions": (),
+                "base_manager_name": "objects",
                 "constraints": [models.UniqueConstraint(fields=("label", "key"), name="recommender_item_key")],
             },
         ),
@@ -341,6 +342,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "default_permissions": (),
+                "base_manager_name": "objects",
                 "constraints": [models.UniqueConstraint(fields=("key", "is_visitor"), name="recommender_reader_key")],
             },
         ),

@@ -32,6 +32,7 @@ class ItemKey(models.Model):
     objects: ClassVar[KeyManager["ItemKey"]] = KeyManager()
 
     class Meta:
+        base_manager_name = "objects"  # `like.item_key` must not ask a replica either
         default_permissions = ()
         constraints = [models.UniqueConstraint(fields=["label", "key"], name="recommender_item_key")]
 
@@ -46,6 +47,7 @@ class ReaderKey(models.Model):
     objects: ClassVar[KeyManager["ReaderKey"]] = KeyManager()
 
     class Meta:
+        base_manager_name = "objects"
         default_permissions = ()
         constraints = [models.UniqueConstraint(fields=["key", "is_visitor"], name="recommender_reader_key")]
 
