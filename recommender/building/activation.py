@@ -49,7 +49,8 @@ def prune(label: str) -> None:
         ]
         doomed = [build.pk for build in stored if build.pk not in (*kept, catalogue.active_id)]
         Build.objects.filter(pk__in=doomed).update(state=Build.State.PRUNED, layout={})
-    builds = Build.objects.filter(label=label)
+    # A newer one that is being written belongs to a rebuild that has taken over from this one.
+    builds = Build.objects.filter(label=label, pk__lte=stored[0].pk)
     dead = builds.filter(state__in=[Build.State.PRUNED, Build.State.WRITING])
     # One at a time, so that readers' writes get their turn on SQLite.
     for pk in list(BuildChunk.objects.filter(build__in=dead).values_list("pk", flat=True)):

@@ -47,7 +47,7 @@ def load(build: Build, warn: Callable[[str], None] = logger.warning) -> Arrays:
     """The build's arrays, read-only. `warn` hears of a cache folder that cannot be used."""
     if build.format_version != FORMAT_VERSION:
         raise UnreadableBuild(f"{build} has format {build.format_version}, and this release reads {FORMAT_VERSION}.")
-    blob: mmap.mmap | bytes | None
+    blob: mmap.mmap | bytes | None = None
     try:
         path = _cache_path(build)
         if (blob := _map_if_whole(path, build)) is None:
@@ -55,9 +55,8 @@ def load(build: Build, warn: Callable[[str], None] = logger.warning) -> Arrays:
             blob = _map_if_whole(path, build)
     except OSError as error:
         warn(f"The cache folder cannot be used, so each process holds its own copy of {build}: {error}")
+    if blob is None:  # also if a process with another build has just removed the file
         blob = b"".join(_chunks(build))
-    if blob is None:
-        raise UnreadableBuild(f"The cached copy of {build} was changed as it was written.")
     return {name: np.ndarray(shape, dtype, blob, start) for name, (dtype, shape, start) in build.layout.items()}
 
 
@@ -110,7 +109,7 @@ def _cache_path(build: Build) -> Path:
 def _write_file(path: Path, pieces: Iterable[bytes | memoryview]) -> None:
     """Write the file in one step, and remove those of this model's other builds. Mapped ones stay readable."""
     owner = path.name.partition("-")[0]
-    for other in [*path.parent.glob("*.build"), *path.parent.glob("*.partial")]:
+    for other in {*path.parent.glob("*.build"), *path.parent.glob("*.partial")} - {path}:
         with suppress(OSError):
             age = time.time() - other.stat().st_mtime
             if other.name.startswith(owner) or age > (ABANDONED_FILE_SECONDS if other.suffix == ".build" else 3600):
