@@ -1,16 +1,20 @@
 """Celery tasks. Each is safe to deliver twice. They need the `celery` extra."""
 
+import logging
 from collections.abc import Callable, Sequence
 from typing import Any
 from uuid import UUID
 
 from celery import shared_task
+from celery.exceptions import SoftTimeLimitExceeded
 
 from recommender import shortcuts
 from recommender.building.leases import Busy
 from recommender.evaluation.wording import verdict
 from recommender.newsletter.mailing import Unavailable
 from recommender.registry import Recommender, all_recommenders, get_recommender
+
+logger = logging.getLogger(__name__)
 
 
 @shared_task(acks_late=True)
@@ -48,11 +52,16 @@ def work_on_shards(job: str) -> int:
 
 def _for_each(label: str | None, work: Callable[[Recommender], str]) -> dict[str, str]:
     """A model that fails does not stop the others, and fails the task at the end."""
-    outcomes, errors = {}, []
+    outcomes: dict[str, str] = {}
+    errors: list[Exception] = []
     for recommender in [get_recommender(label)] if label else all_recommenders():
         try:
             outcomes[recommender.label] = work(recommender)
+        except SoftTimeLimitExceeded:
+            raise
         except Exception as error:
+            if errors:
+                logger.exception("%s failed too.", recommender.label)
             errors.append(error)
     if errors:
         raise errors[0]
