@@ -3,7 +3,6 @@
 import logging
 import sys
 
-from django.db import DatabaseError
 from django.utils import timezone
 
 from recommender.feedback.limits import within
@@ -26,5 +25,5 @@ def report_fault(label: str, message: str) -> None:
             fault = {"serving_error": message[:2000], "serving_error_at": timezone.now()}
             Catalogue.objects.bulk_create([Catalogue(label=label)], ignore_conflicts=True)
             Catalogue.objects.filter(label=label).update(**fault)
-    except DatabaseError:
+    except Exception:  # a closed connection, or a test that forbids queries, raises no DatabaseError
         logger.warning("%s: the fault could not be stored for the dashboard.", label)

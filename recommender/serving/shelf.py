@@ -4,9 +4,10 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from django.core.exceptions import FieldError, ValidationError
+from django.db import connections
 from django.db.models import Manager, QuerySet
 
-from recommender.keys import by_key, existing
+from recommender.keys import KEYS_PER_QUERY, by_key, existing
 from recommender.registry import Reader, Recommender
 
 # Up to this many candidates are fetched whole in the query that checks them. Of more, only the chosen are.
@@ -91,8 +92,10 @@ def narrowed(items: QuerySet[Any], within: object, filters: Mapping[str, Any] | 
     if not isinstance(subset, QuerySet) or not shares_rows(subset.model, items.model):
         raise ValidationError(f"within must be a queryset of {items.model._meta.label}.", code="within")
     if subset.query.is_sliced or subset.query.combinator:
-        # MySQL allows no LIMIT in a subquery.
-        return items.filter(pk__in=list(subset.values_list("pk", flat=True)))
+        keys = list(subset.values_list("pk", flat=True))
+        # MySQL allows no LIMIT in a subquery, and the others only so many parameters.
+        is_inlined = len(keys) <= KEYS_PER_QUERY or connections[items.db].vendor == "mysql"
+        return items.filter(pk__in=keys if is_inlined else subset.values("pk"))
     if subset.model is items.model and _is_plain(subset) and _is_plain(items):
         # Unlike a subquery, the database need not list the whole subset first.
         return items & subset.order_by()

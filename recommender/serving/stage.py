@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -13,6 +14,7 @@ from recommender.core.arrays import locate
 from recommender.core.codes import Kind
 from recommender.core.data import HOUR, Document, Log, Scene
 from recommender.core.lists import Lineup
+from recommender.models.base import savepoints
 from recommender.registry import Recommender
 from recommender.serving.faults import report_fault
 from recommender.serving.index import ItemIndex
@@ -85,8 +87,11 @@ class Stage:
         """Do the work with a strategy: with the default if that one waits for a rebuild, or a baseline if it raises."""
         if strategy not in self.lineup.fitted:
             strategy = next(iter(self.recommender.strategies))
+        # A site's own strategy may run SQL. Ours never do, and are spared the two queries.
+        is_ours = type(self.lineup.methods[strategy]).__module__.startswith("recommender.")
         try:
-            return work(strategy)
+            with nullcontext() if is_ours else savepoints():
+                return work(strategy)
         except Exception:
             report_fault(self.recommender.label, f"The strategy {strategy!r} failed, so {FALLBACK} items stand in.")
             return work(FALLBACK)
