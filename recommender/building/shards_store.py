@@ -83,7 +83,7 @@ class Job:
 
     def _write(self, parcel: str, arrays: Arrays) -> None:
         file = io.BytesIO()
-        np.savez(file, **arrays)
+        np.savez(file, **arrays)  # type: ignore[arg-type]  # No array is named allow_pickle.
         file.seek(0)
         for position, data in enumerate(iter(lambda: file.read(CHUNK_BYTES), b"")):
             ShardChunk.objects.create(label=self.label, job=self.id, parcel=parcel, position=position, data=data)

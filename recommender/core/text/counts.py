@@ -44,7 +44,8 @@ class Counts:
     def merge(cls, tables: Iterable["Counts"]) -> Self:
         """The table that `of` would make of all these tables' documents."""
         numbers = defaultdict[tuple[int, bytes], int](itertools.count().__next__)
-        lengths, words, counts = [np.zeros(1, np.int64)], [np.empty(0, np.int32)], [np.empty(0, np.uint8)]
+        lengths, words = [np.zeros(1, np.int64)], [np.empty(0, np.int32)]
+        counts: list[Ints] = [np.empty(0, np.uint8)]
         for table in tables:
             spelt = table.word_bytes.tobytes()
             spellings = (spelt[start:end] for start, end in itertools.pairwise(table.word_starts.tolist()))
