@@ -61,7 +61,7 @@ def test_the_tutorial(project):
 def test_wagtail(project):
     project.follow(*blocks("tests/recipes/sites/wagtail.md"), *blocks("docs/recipes/wagtail.md"))
     project.append("checks.py", (Path(__file__).parent / "sites" / "wagtail_checks.py").read_text("utf-8"))
-    project.manage("test", "checks", "--keepdb")
+    assert "Found 9 test(s)" in project.manage("test", "checks", "--keepdb")
 
 
 def test_moving_from_star_ratings(project):

@@ -31,7 +31,7 @@ class Command(BaseCommand):
             self.stdout.write(f"Loading {data or 'the sample'}.")
             with transaction.atomic():
                 load(folder.read(data) if data else sample.make())
-        self.stdout.write("Training. The first run also compiles the fast loops.")
+        self.stdout.write("Training. The first run on a machine also compiles the fast loops.")
         call_command("recommender_rebuild")
         self.stdout.write("Evaluating.")
         call_command("recommender_evaluate", stdout=io.StringIO())  # the dashboard shows the results
