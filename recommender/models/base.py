@@ -47,7 +47,7 @@ def savepoints() -> Iterator[None]:
         yield
 
 
-def insert_new(table: type[models.Model], columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+def insert_new(table: type[models.Model], columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     """As `bulk_create(ignore_conflicts=True)`, but much faster, for values that need no conversion."""
     with connections[own_database()].cursor() as cursor:
         ops = cursor.db.ops

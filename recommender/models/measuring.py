@@ -1,4 +1,4 @@
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
@@ -27,7 +27,7 @@ class Tally(models.Model):
     shown = models.BigIntegerField(default=0)  # entries in view, or letters sent
     clicks = models.BigIntegerField(default=0)
 
-    objects: ClassVar[PrimaryManager["Tally"]] = PrimaryManager()
+    objects: ClassVar[PrimaryManager[Self]] = PrimaryManager()
 
     class Meta:
         default_permissions = ()

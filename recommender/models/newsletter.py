@@ -1,4 +1,4 @@
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
@@ -39,7 +39,7 @@ class Issue(models.Model):
     failures_in_a_row = models.PositiveIntegerField(default=0, editable=False)
     problem = models.TextField(blank=True, editable=False)
 
-    objects: ClassVar[PrimaryManager["Issue"]] = PrimaryManager()
+    objects: ClassVar[PrimaryManager[Self]] = PrimaryManager()
 
     class Meta:
         verbose_name, verbose_name_plural = _("newsletter issue"), _("newsletter issues")
@@ -74,7 +74,7 @@ class Delivery(models.Model):
     items = models.JSONField(default=list)  # keys
     problem = models.CharField(max_length=200, blank=True)
 
-    objects: ClassVar[PrimaryManager["Delivery"]] = PrimaryManager()
+    objects: ClassVar[PrimaryManager[Self]] = PrimaryManager()
 
     class Meta:
         default_permissions = ()
@@ -88,7 +88,7 @@ class Unsubscription(models.Model):
     label = models.CharField(max_length=150)
     user_key = KeyField()
 
-    objects: ClassVar[PrimaryManager["Unsubscription"]] = PrimaryManager()
+    objects: ClassVar[PrimaryManager[Self]] = PrimaryManager()
 
     class Meta:
         default_permissions = ()
