@@ -68,7 +68,7 @@ class FeedbackList(ChangeList):
         users = by_key(get_user_model()._base_manager.all(), user_keys)
         inspector = reverse("admin:recommender_inspector", current_app=self.model_admin.admin_site.name)
 
-        def link(text: object, label: str, field: str, key: str) -> str:
+        def link(text: Any, label: str, field: str, key: str) -> str:
             url, short = f"{inspector}?{urlencode({'model': label, field: KEY_MARK + key})}", Truncator(text).chars(90)
             return format_html('<a href="{}">{}</a>', url, short) if request.user.has_perm(VIEW_DASHBOARD) else short
 

@@ -86,8 +86,8 @@ def _enqueue(app: "Celery[Any]", job: Job, label: str) -> Outcome:
             has_worker = not can_ping or app.control.ping(timeout=PING_SECONDS, limit=1, connection=connection)
             if time.monotonic() > deadline:
                 raise TimeoutError
-            arguments = label, *job.task_args
-            task.apply_async(arguments, connection=connection, retry=False, ignore_result=True, expires=QUEUED_SECONDS)
+            options: dict[str, Any] = {"connection": connection, "retry": False, "ignore_result": True}
+            task.apply_async((label, *job.task_args), expires=QUEUED_SECONDS, **options)
             return bool(has_worker)
 
     # Not every transport heeds a timeout.

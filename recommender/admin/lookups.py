@@ -1,6 +1,8 @@
 """Finding a reader or an item from what was typed. A site has too many of both for a menu."""
 
 from collections.abc import Callable, Sequence
+from functools import reduce
+from operator import or_
 from typing import Any
 
 from django import forms
@@ -50,7 +52,7 @@ def _find(rows: QuerySet[Any], text: str, names: Sequence[str], lookup: str) -> 
     # A number is part of too many titles to be meant as one, but it may well be another user's whole name.
     if not names or (keyed and lookup == "icontains"):
         return [keyed] if keyed else []
-    matches = rows.filter(Q.create([(f"{name}__{lookup}", text) for name in names], Q.OR))  # type: ignore[attr-defined]
+    matches = rows.filter(reduce(or_, (Q((f"{name}__{lookup}", text)) for name in names)))
     return list(dict.fromkeys(filter(None, [keyed, *matches.order_by("-pk")[:MOST_CHOICES]])))
 
 

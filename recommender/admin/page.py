@@ -58,8 +58,8 @@ class PageAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     def log(self, request: HttpRequest, subject: str, message: str) -> None:
         """Note in the admin's log who did what."""
-        entry = {"object_repr": subject[:200], "action_flag": CHANGE, "change_message": message}
-        LogEntry.objects.create(user_id=request.user.pk, **entry)
+        user: Any = request.user
+        LogEntry.objects.create(user_id=user.pk, object_repr=subject[:200], action_flag=CHANGE, change_message=message)
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return request.user.has_perm(VIEW_DASHBOARD)

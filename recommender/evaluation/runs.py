@@ -35,7 +35,8 @@ def run_evaluation(
     with lease(f"evaluation of {label}"):
         rows.exclude(error="").delete()
         # This error stands if the process is killed, and is shown once the lease has expired.
-        run = rows.create(label=label, build=active_build(label), started=timezone.now(), error=Evaluation.UNFINISHED)
+        run = Evaluation(label=label, build=active_build(label), started=timezone.now(), error=Evaluation.UNFINISHED)
+        run.save()
         try:
             snapshot = take_snapshot(recommender)
             data = snapshot.data

@@ -25,7 +25,7 @@ class Evaluation(models.Model):
     report_json = models.TextField(blank=True)
     portrait = models.JSONField(default=dict)
 
-    objects: ClassVar[PrimaryManager["Evaluation"]] = PrimaryManager()
+    objects: ClassVar[PrimaryManager[Any]] = PrimaryManager()
 
     class Meta:
         default_permissions = ()

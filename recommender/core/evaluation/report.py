@@ -105,14 +105,14 @@ def _lists_of(lists: Lists, segment: str | None) -> Lists:
     elif segment == "old_items":
         lists = lists._replace(hits=lists.hits & ~lists.fresh_hits, wanted=lists.wanted - lists.wanted_fresh)
     chosen = {"new_readers": lists.is_new, "regular_readers": ~lists.is_new}.get(segment or "", lists.wanted > 0)
-    return Lists(*(column[chosen] for column in lists))
+    return Lists._make(column[chosen] for column in lists)
 
 
 def _guesses_of(guesses: Guesses, segment: str | None) -> Guesses:
     if segment is None:
         return guesses
     chosen = (guesses.is_new, ~guesses.is_new, guesses.is_fresh, ~guesses.is_fresh)[SEGMENTS.index(segment)]
-    return Guesses(*(column[chosen] for column in guesses))
+    return Guesses._make(column[chosen] for column in guesses)
 
 
 def _verdict(name: str, ndcg: Mapping[str, Draws], rivals: Collection[str]) -> dict[str, Any]:
