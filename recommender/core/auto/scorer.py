@@ -23,6 +23,7 @@ from recommender.core.scoring import Ranking, Scorer
 
 COMPILE_FROM = 200  # readers in one call; fewer are not worth loading numba for
 BLOCK = 125  # readers whose signals fit in the processor's cache together
+MAX_THREADS = 4  # more would only wait for the interpreter
 
 # Beside a page, an item's score is this times the logarithm of how well it goes with the page, plus the blend's share.
 RELATEDNESS, TASTE_BESIDE_A_PAGE = 2.0, 0.4
@@ -76,7 +77,7 @@ class AutoScorer(Scorer):
         from recommender.core.auto.loops import CompiledBallot
         from recommender.core.kernel.inputs import usable_cpus
 
-        with ThreadPoolExecutor(usable_cpus()) as pool:
+        with ThreadPoolExecutor(min(usable_cpus(), MAX_THREADS)) as pool:
             list(pool.map(lambda start: fill(start, BLOCK, CompiledBallot), range(0, len(histories), BLOCK)))
         return ranking
 
