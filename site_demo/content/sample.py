@@ -60,7 +60,7 @@ def make_readers(stories: list[Story]) -> list[SimulatedReader]:
     topics = sorted({(story.section, story.tags[1]) for story in stories})
     readers = [SimulatedReader(name.lower(), dict.fromkeys(likes, 1.0), 14) for name, likes in PERSONAS.items()]
     for number in range(READERS - len(readers)):
-        tastes = {}
+        tastes: dict[str, float] = {}
         for section, topic in chance.sample(topics, chance.randint(1, 3)):
             tastes |= {section: chance.uniform(0.2, 0.7), topic: 1.0}
         readers.append(SimulatedReader(f"reader-{number + 1}", tastes, math.ceil(chance.lognormvariate(2, 0.7))))

@@ -3,8 +3,7 @@
 from ipaddress import ip_address
 
 from django.conf import settings
-from django.contrib.auth import login, logout
-from django.contrib.auth.models import User
+from django.contrib.auth import get_user_model, login, logout
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404
@@ -17,7 +16,7 @@ def switch(request: HttpRequest) -> HttpResponse:
     if not (settings.DEBUG and ip_address(request.META["REMOTE_ADDR"]).is_loopback):
         raise PermissionDenied("Readers can be switched only on the machine that runs the demo.")
     if username := request.POST.get("reader"):
-        personas = User.objects.filter(persona__isnull=False, is_staff=False, is_superuser=False)  # type: ignore[misc]
+        personas = get_user_model().objects.filter(persona__isnull=False, is_staff=False, is_superuser=False)  # type: ignore[misc]
         login(request, get_object_or_404(personas, username=username))
     else:
         logout(request)
