@@ -144,8 +144,8 @@ def test_the_send_button_starts_the_command_or_the_task(client, editor, issue, s
         else:
             monkeypatch.setenv("TEST_SETTINGS", site_environment(**site)["TEST_SETTINGS"])
         assert "sending=1" in client.post(url("issue_send", issue), {"confirmed": "on"}).url
-        wait_for(lambda: Delivery.objects.filter(state="sent").count() == 60, "the letters")
-    assert len(set(smtp.recipients)) == len(smtp.recipients) == 60
+        wait_for(lambda: Delivery.objects.filter(state="sent").count() == 61, "the letters")
+    assert len(set(smtp.recipients)) == len(smtp.recipients) == 61  # the planted readers and the editor
     assert "Send to the rest" in client.get(url("issue_desk", issue)).text
 
 
