@@ -5,11 +5,10 @@ from contextlib import suppress
 from decimal import Decimal
 from functools import partial
 from numbers import Real
-from typing import Any
 
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import connections
-from django.db.models import F, Model
+from django.db.models import Model
 from django.utils.translation import gettext as _
 
 from recommender import clock
@@ -43,7 +42,7 @@ def record_read(who: Who, item: Model) -> None:
     reader, recommender = as_reader(who), get_recommender(item)
     if reader.request is not None and not recommender.may_track(reader.request):
         return
-    keeps_history = _keeps_history(recommender, reader)
+    keeps_history = may_give_feedback(recommender, reader)
     if reader.request is not None and not (keeps_history and reader.identity):
         subject = limits.client_of(reader.request), recommender.label, recommender.key(item)
         if not limits.within(NEW_VISITS_PER_HOUR if keeps_history else 1, 3600, *subject):
@@ -67,21 +66,22 @@ def valid_rating(recommender: Recommender, rating: object) -> float:
     raise ValidationError(message % {"low": low, "high": high, "step": step, "given": rating}, code="rating")
 
 
-def _upsert(row: Feedback | AnonymousReads, unique: list[str], changing: list[str]) -> None:
+def _upsert(row: Feedback) -> None:
+    """Store the row, in place of one with the same reader, item and kind."""
     names_target = connections[own_database()].features.supports_update_conflicts_with_target
-    table: Any = type(row).objects
-    table.bulk_create(
-        [row], update_conflicts=True, update_fields=changing, unique_fields=unique if names_target else None
+    target = ["reader_key", "item_key", "kind"] if names_target else None
+    Feedback.objects.bulk_create(
+        [row], update_conflicts=True, update_fields=["value", "timestamp"], unique_fields=target
     )
 
 
-def _keeps_history(recommender: Recommender, reader: Reader) -> bool:
+def may_give_feedback(recommender: Recommender, reader: Reader) -> bool:
     return bool(reader.user.is_authenticated or (recommender.allow_anonymous and hasattr(reader.request, "session")))
 
 
 def _write(reader: Reader, item: Model, kind: Kind, value: float | None) -> None:
     recommender = get_recommender(item)
-    if not _keeps_history(recommender, reader):
+    if not may_give_feedback(recommender, reader):
         raise PermissionDenied(_("Log in to like or rate."))
     write_when_free(partial(_store, recommender, reader, item, kind, value))
 
@@ -99,8 +99,7 @@ def _store(recommender: Recommender, reader: Reader, item: Model, kind: Kind, va
         is_visitor, key = reader.identity or start_visit(reader)
         reader_id = ReaderKey.objects.ids([key], is_visitor=is_visitor)[key]
         item_id = _item_id(recommender, item)
-        row = Feedback(reader_key_id=reader_id, item_key_id=item_id, kind=kind, value=value, timestamp=clock.now())
-        _upsert(row, ["reader_key", "item_key", "kind"], ["value", "timestamp"])
+        _upsert(Feedback(reader_key_id=reader_id, item_key_id=item_id, kind=kind, value=value, timestamp=clock.now()))
     feedback_changed.send_robust(recommender.model, item=item, user=reader.user, kind=kind.name.lower(), value=value)
 
 
@@ -120,9 +119,10 @@ def _item_id(recommender: Recommender, item: Model) -> int:
 
 
 def _count_anonymous_read(recommender: Recommender, item: Model) -> None:
-    slot = {"item_key_id": _item_id(recommender, item), "hour": int(clock.now() // 3600)}
-    counter = AnonymousReads.objects.filter(**slot)
-    if not counter.update(count=F("count") + 1):
-        # Ignoring a conflict would take a shared lock on InnoDB, and two holders of one deadlock at the update.
-        _upsert(AnonymousReads(**slot), ["item_key", "hour"], ["hour"])
-        counter.update(count=F("count") + 1)
+    """The ORM cannot add in an upsert, and on InnoDB a separate UPDATE deadlocks with another reader's INSERT."""
+    table, slot = AnonymousReads._meta.db_table, [_item_id(recommender, item), int(clock.now() // 3600)]
+    with connections[own_database()].cursor() as cursor:
+        is_mysql = cursor.db.vendor == "mysql"
+        otherwise = "ON DUPLICATE KEY UPDATE" if is_mysql else "ON CONFLICT (item_key_id, hour) DO UPDATE SET"
+        insert = f"INSERT INTO {table} (item_key_id, hour, count) VALUES (%s, %s, 1)"
+        cursor.execute(f"{insert} {otherwise} count = {table}.count + 1", slot)

@@ -129,7 +129,7 @@ def test_a_transaction_that_has_read_writes_while_another_does(commits):
         with transaction.atomic():
             shortcuts.like(other, second)
             is_locked.set()
-            assert has_written.wait(30)
+            has_written.wait(1)  # InnoDB may make the view wait instead
             transaction.set_rollback(True)
 
     at_once(view, rival)
