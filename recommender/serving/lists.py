@@ -22,7 +22,7 @@ from recommender.serving.reasons import explain
 from recommender.serving.results import Recommendation
 from recommender.serving.rules import Medium
 from recommender.serving.selection import Pick, Selection
-from recommender.serving.shelf import Shelf, narrowed, querysets, shares_rows
+from recommender.serving.shelf import Shelf, added_conditions, narrowed, querysets, shares_rows
 from recommender.serving.stage import Stage
 from recommender.serving.traffic import strategy_for
 
@@ -59,7 +59,9 @@ def item_keys(recommender: Recommender, items: Any) -> list[str]:
     if isinstance(items, Manager):
         items = items.all()
     if isinstance(items, QuerySet) and not shares_rows(items.model, recommender.model):
-        return []
+        # Another model's rows are not ours to exclude, but a column of theirs may hold our keys.
+        if set(items.query.values_select) <= {"pk", items.model._meta.pk.attname}:
+            return []
     several = isinstance(items, Iterable) and not isinstance(items, str | bytes)
     found = [each.item if isinstance(each, Recommendation) else each for each in (items if several else [items])]
     return [
@@ -74,8 +76,10 @@ def serve(recommender: Recommender, reader: Reader, ask: Ask, exclude: Any = ())
     if unknown := ask.filters.keys() - set(recommender.filter_fields):
         raise ValidationError(f"{min(unknown)!r} is not among the filter_fields of {recommender.label}.", code="filter")
     strategy = strategy_for(recommender, reader, ask.strategy)
-    visible, candidates = querysets(recommender, recommender.get_queryset().all(), reader)
-    shelf = Shelf(visible, narrowed(candidates, ask.within, ask.filters))
+    published = recommender.get_queryset().all()
+    visible, candidates = querysets(recommender, published, reader)
+    eligible = narrowed(candidates, ask.within, ask.filters)
+    shelf = Shelf(visible, eligible, condition=added_conditions(published, eligible))
     [found] = serve_group(recommender, [reader.identity], [item_keys(recommender, exclude)], ask, strategy, shelf)
     return found
 
@@ -139,7 +143,7 @@ def _choose(audience: Audience, ask: Ask, strategy: str, shelf: Shelf) -> list[l
             return stage.attempt(strategy, lambda name: lineup.recommend(name, histories, width, among, near))
         return stage.attempt(strategy, lambda name: lineup.similar(name, near, width, among, histories.barred[0]))
 
-    selection = Selection(rank, stage.index, shelf, stage.steering.in_force(ask.medium), ask.lead)
+    selection = Selection(rank, stage, shelf, ask.medium, ask.lead)
     return selection.choose(len(audience.histories), int(ask.n), expect_few=ask.narrows)
 
 

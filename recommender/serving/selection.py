@@ -1,6 +1,6 @@
 """From a strategy's ranking to items that the database allows, with the editors' rules applied."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 
 import numpy as np
@@ -9,9 +9,9 @@ from recommender.core.arrays import Ints
 from recommender.core.codes import Why
 from recommender.core.scoring import Ranking
 from recommender.models import Rule
-from recommender.serving.index import ItemIndex
-from recommender.serving.rules import Steer
+from recommender.serving.rules import Medium
 from recommender.serving.shelf import Shelf
+from recommender.serving.stage import Stage
 
 # An item's row, its score, why it is listed, and the row behind that reason.
 Candidate = tuple[int, float, int, int]
@@ -21,18 +21,19 @@ Ranker = Callable[[Ints | None, int, Ints | None], Ranking]
 
 # Candidates beyond the list's length, for the few items that were unpublished since the stage was gathered.
 SPARE = 2
-# A short list looks further down the ranking, and at a longer list of eligible keys, by this factor each time.
+# After a short list, the eligible keys are read if they are few. If not, this many times more items are tried first.
 WIDENING = 8
-FEW_KEYS = 1000
-LAST_WIDENING = 3
+FEW_KEYS = 2000
 PINNED_CANDIDATES = 30
+REMEMBERED_CONDITIONS = 100
 
 
 class Selection:
-    def __init__(
-        self, rank: Ranker, index: ItemIndex, shelf: Shelf, steers: Sequence[Steer], lead: Sequence[str] = ()
-    ) -> None:
+    def __init__(self, rank: Ranker, stage: Stage, shelf: Shelf, medium: Medium, lead: Sequence[str] = ()) -> None:
+        index, steers = stage.index, stage.steering.in_force(medium)
         self.rank, self.index, self.shelf = rank, index, shelf
+        # A small table is quick to ask afresh.
+        self.remembered = {} if stage.news.is_whole_catalogue else stage.rows_meeting
         by_action = {action: [steer for steer in steers if steer.rule.action == action] for action in Rule.Action}
         self.boosts = by_action[Rule.Action.BOOST]
         self.blocks = by_action[Rule.Action.BLOCK]
@@ -42,26 +43,39 @@ class Selection:
         """Up to `n` picks for each reader. `expect_few` says that the caller narrowed the eligible items."""
         lists: list[list[Pick]] = [[] for _ in range(n_readers)]
         short: list[int] = list(range(n_readers))
-        for widening in range(LAST_WIDENING + 1):
-            if self.shelf.all_keys is None and (widening or expect_few):
-                self.shelf.read_all_keys(None if widening == LAST_WIDENING else FEW_KEYS * WIDENING**widening)
-            among = self._eligible_rows()
-            width = (n + SPARE) * WIDENING**widening if among is None else n
+        for width, among in self._searches(n, expect_few):
             positions = None if len(short) == n_readers else np.array(short)
+            if among is not None and self.blocks:
+                among = np.setdiff1d(among, np.concatenate([steer.rows for steer in self.blocks]))
             for position, picks in zip(short, self._round(positions, n, width, among), strict=True):
                 lists[position] = picks
-            short = [position for position in short if len(lists[position]) < n]
-            if not short or among is not None:
+            if not (short := [position for position in short if len(lists[position]) < n]):
                 break
         return lists
 
-    def _eligible_rows(self) -> Ints | None:
-        if self.shelf.all_keys is None:
-            return None
-        rows = self.index.rows(self.shelf.all_keys)
-        self.shelf.strangers = [self.shelf.all_keys[at] for at in np.flatnonzero(rows < 0).tolist()]
-        rows = np.unique(rows[rows >= 0])
-        return np.setdiff1d(rows, np.concatenate([steer.rows for steer in self.blocks])) if self.blocks else rows
+    def _searches(self, n: int, expect_few: bool) -> Iterator[tuple[int, Ints | None]]:
+        """Ever dearer ways to find eligible items: how many to rank, and among which rows. The last is exact."""
+        shelf = self.shelf
+        if shelf.all_keys is None:
+            if (met := self.remembered.get(shelf.condition)) is not None:
+                yield n + SPARE, met
+            elif shelf.condition not in self.remembered and not expect_few:
+                yield n + SPARE, None
+            if met is not None or shelf.condition not in self.remembered:
+                shelf.read_all_keys(FEW_KEYS)
+        if shelf.all_keys is None:
+            self._remember(None)
+            yield (n + SPARE) * WIDENING, None
+            shelf.read_all_keys(None)
+        assert shelf.all_keys is not None
+        rows = self.index.rows(shelf.all_keys)
+        shelf.strangers = [shelf.all_keys[at] for at in np.flatnonzero(rows < 0).tolist()]
+        yield n, self._remember(np.unique(rows[rows >= 0]))
+
+    def _remember(self, rows: Ints | None) -> Ints | None:
+        if self.shelf.condition and len(self.remembered) < REMEMBERED_CONDITIONS:
+            self.remembered[self.shelf.condition] = rows
+        return rows
 
     def _round(self, positions: Ints | None, n: int, width: int, among: Ints | None) -> list[list[Pick]]:
         reach = max((steer.rule.strength for steer in self.boosts), default=1)

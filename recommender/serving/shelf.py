@@ -1,6 +1,6 @@
 """Asks the site's database, which has the last word, what may be listed and named."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from typing import Any
 
 from django.core.exceptions import FieldError, ValidationError
@@ -11,15 +11,23 @@ from recommender.keys import KEYS_PER_QUERY, by_key, existing
 from recommender.registry import Reader, Recommender
 
 # Up to this many candidates are fetched whole in the query that checks them. Of more, only the chosen are.
-FETCH_WHILE_CHECKING = 120
+FETCH_WHILE_CHECKING = 80
 
 
 class Shelf:
     """The items open to one reader, or to several who have the same rights."""
 
-    def __init__(self, visible: QuerySet[Any], eligible: QuerySet[Any], cache: dict[str, Any] | None = None) -> None:
+    def __init__(
+        self,
+        visible: QuerySet[Any],
+        eligible: QuerySet[Any],
+        cache: dict[str, Any] | None = None,
+        condition: Hashable = (),
+    ) -> None:
         """`cache` has instances from earlier shelves of the same querysets. Their visibility is asked again."""
         self.visible, self.eligible = visible, eligible
+        #: Names the filter, so that the rows which met it a moment ago can be tried first.
+        self.condition = condition
         self.instances: dict[str, Any] = {} if cache is None else cache
         self.listable: set[str] = set()
         self.nameable: set[str] = set()
@@ -100,6 +108,11 @@ def narrowed(items: QuerySet[Any], within: object, filters: Mapping[str, Any] | 
         # Unlike a subquery, the database need not list the whole subset first.
         return items & subset.order_by()
     return items.filter(pk__in=subset.values("pk"))
+
+
+def added_conditions(published: QuerySet[Any], eligible: QuerySet[Any]) -> Hashable:
+    """What was filtered on beyond `get_queryset`, whose own conditions often hold the present time."""
+    return tuple(eligible.query.where.children[len(published.query.where.children) :])
 
 
 def shares_rows(one: Any, other: Any) -> bool:

@@ -1,7 +1,7 @@
-"""A build joined with the news since: everything that a list needs, less the reader. It never changes."""
+"""A build joined with the news since: everything that a list needs, less the reader."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import nullcontext
 from typing import NamedTuple, Self, TypeVar
 
@@ -10,7 +10,7 @@ import numpy as np
 from recommender.building.items import Item, has_text, items_by_key, read_documents, story_mates
 from recommender.building.snapshot import scale_of
 from recommender.building.trained import Trained
-from recommender.core.arrays import locate
+from recommender.core.arrays import Ints, locate
 from recommender.core.codes import Kind
 from recommender.core.data import HOUR, Document, Log, Scene
 from recommender.core.lists import Lineup
@@ -48,6 +48,8 @@ class Stage:
     ) -> None:
         self.recommender, self.trained, self.news, self.extras, self.asked = recommender, trained, news, extras, asked
         self.index = ItemIndex(trained.directory, [extra.item for extra in extras.values()])
+        #: For each filter that lists have used, the rows that met it, or None if they were many. It is only a guess.
+        self.rows_meeting: dict[Hashable, Ints | None] = {}
         self.steering = Steering(news.rules, self.index)
         strategies = recommender.all_strategies()
         fitted = {name: arrays for name, each in strategies.items() if (arrays := trained.arrays_of(each)) is not None}

@@ -31,7 +31,7 @@ def test_a_long_history_is_barred_whole(large):
 
 
 def test_narrow_rights_are_filled_from_the_far_end(large, declare):
-    for most in (3, 1500):
+    for most in (3, 1500, 2500):
         declare(restrict=lambda self, items, who, most=most: items.filter(pk__lt=most))
         found = listed(reader(1), 10)
         assert len(found) == min(most, 10) and max(found) < most
@@ -41,3 +41,14 @@ def test_a_backdated_or_republished_item_appears_without_a_rebuild(large):
     listed(None)
     Article.objects.bulk_create([Article(pk=-1, published=timezone.now() - timedelta(days=900))])
     assert listed(None, within=Article.objects.filter(pk=-1)) == [-1]
+
+
+def test_a_narrow_filter_is_remembered_but_never_trusted(large, time_machine, django_assert_num_queries):
+    time_machine.move_to(timezone.now(), tick=False)
+    Article.objects.filter(pk__in=range(SIZE - 20, SIZE)).update(section="few")
+    first = listed(None, section="few")
+    with django_assert_num_queries(1):
+        assert listed(None, section="few") == first
+    Article.objects.filter(section="few").exclude(pk=first[0]).update(section="")
+    Article.objects.filter(pk=3).update(section="few")
+    assert sorted(listed(None, section="few")) == [3, first[0]]
