@@ -156,7 +156,9 @@ def _read_sources(recommender: Recommender) -> _KeyedLog:
     numbered = (
         (readers.setdefault((user, False), len(readers)), items.setdefault(item, len(items)), kind, value, time)
         for source in recommender.sources
-        for user, _, item, kind, value, time in source_events(source, replica_for(source.queryset.model))
+        for user, _, item, kind, value, time in source_events(
+            source, recommender.model, replica_for(source.queryset.model)
+        )
     )
     events = np.fromiter(numbered, _EVENT)
     return _KeyedLog(Log.of(*(events[name] for name in _EVENT.names or ())), list(readers), list(items))

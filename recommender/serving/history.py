@@ -42,9 +42,8 @@ class Past:
             for batch in batched(users):
                 # A database that ignores case may answer for a reader who was not asked about.
                 wanted = set(batch)
-                found += (
-                    event for event in source_events(source, **{f"{source.user}__in": batch}) if event[0] in wanted
-                )
+                rows = source_events(source, recommender.model, **{f"{source.user}__in": batch})
+                found += (each for each in rows if each[0] in wanted)
         return cls(identities, found, n_own, is_whole=limit is None or n_own < limit)
 
     @cached_property

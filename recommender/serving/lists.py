@@ -58,10 +58,10 @@ def item_keys(recommender: Recommender, items: Any) -> list[str]:
     """The keys of an item or a primary key, or of a queryset, list or earlier recommendations of them."""
     if isinstance(items, Manager):
         items = items.all()
-    if isinstance(items, QuerySet) and not shares_rows(items.model, recommender.model):
-        # Another model's rows are not ours to exclude, but a column of theirs may hold our keys.
-        if set(items.query.values_select) <= {"pk", items.model._meta.pk.attname}:
-            return []
+    # Another model's rows are not ours to exclude, but a column of theirs may hold our keys.
+    is_foreign = isinstance(items, QuerySet) and not shares_rows(items.model, recommender.model)
+    if is_foreign and set(items.query.values_select) <= {"pk", items.model._meta.pk.attname}:
+        return []
     several = isinstance(items, Iterable) and not isinstance(items, str | bytes)
     found = [each.item if isinstance(each, Recommendation) else each for each in (items if several else [items])]
     return [

@@ -54,10 +54,10 @@ def _events(recommender: Recommender, trained: Trained) -> list[events.Event]:
     found = events.after(recommender.label, trained.last_feedback_id, LATEST_EVENTS)
     for source in recommender.sources:
         if not trained.directory.n_items:
-            found += source_events(source, limit=LATEST_EVENTS)
+            found += source_events(source, recommender.model, limit=LATEST_EVENTS)
         elif source.time:
             since = {f"{source.time}__gte": clock.to_datetime(trained.built_at)}
-            found += source_events(source, limit=LATEST_EVENTS, **since)
+            found += source_events(source, recommender.model, limit=LATEST_EVENTS, **since)
     return found
 
 

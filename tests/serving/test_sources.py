@@ -1,9 +1,10 @@
+from django.contrib.admin.models import LogEntry
 from django.utils import timezone
 
 from recommender import Source, shortcuts
 from recommender.models import Feedback, Like
 from recommender.strategies import UserKNN
-from tests.site.models import Article, Bookmark, Follow, User
+from tests.site.models import Article, Bookmark, Follow, User, Video
 from tests.site.planted import article, listed, pks, reader
 
 
@@ -50,3 +51,18 @@ def test_who_to_follow(db, declare):
     assert found[0] == 4 and sorted(found) == [1, 2, 4, 5]
     assert 0 not in pks(shortcuts.similar(reader(3), reader=reader(0)))
     assert all(user.pk not in pks(entries) for user, entries in shortcuts.recommend_many(User.objects.all(), User))
+
+
+def test_a_generic_relations_text_keys_are_read_as_the_models(db, declare):
+    videos = [Video.objects.create() for _ in range(2)]
+    for key in (videos[0].pk.hex, "no key"):
+        LogEntry.objects.create(user=reader(0), object_id=key, action_flag=1)
+    declare(Video, sources=[Source(LogEntry.objects.all(), user="user", item="object_id")])
+    assert pks(shortcuts.recommend(reader(0), Video)) == [videos[1].pk]
+    assert shortcuts.rebuild(Video).n_feedback == 1
+
+
+def test_exclude_takes_keys_from_another_table(planted):
+    Bookmark.objects.create(pk=7, owner_id=1, article_id=5)
+    assert set(range(60)) - set(listed(None, 60, exclude=Bookmark.objects.values_list("article", flat=True))) == {5}
+    assert len(listed(None, 60, exclude=Bookmark.objects.values_list("pk", flat=True))) == 60
