@@ -18,6 +18,8 @@ Rows = TypeVar("Rows", bound=QuerySet[Any, Any])
 
 def key_of(instance: Model, model: type[Model]) -> str:
     """The key of a saved instance of `model`, or of its proxy or child."""
+    if not hasattr(instance, model._meta.pk.attname):
+        raise ValidationError(f"An instance of {model._meta.label} is needed, not {instance!r:.80}.", code="invalid")
     pk = getattr(instance, model._meta.pk.attname)
     if pk is None:
         raise ValidationError(f"This {model._meta.verbose_name} has not been saved.", code="unsaved")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from asgiref.sync import sync_to_async
 from django.core.exceptions import ValidationError
-from django.db.models import Model, QuerySet
+from django.db.models import Manager, Model, QuerySet
 
 from recommender.building.leases import Busy
 from recommender.feedback import privacy, writes
@@ -95,7 +95,7 @@ def similar(
 
 
 def recommend_many(
-    users: Iterable[Who],
+    users: Iterable[Who] | Manager[Any],
     model: ModelOrLabel,
     n: int = 10,
     *,
@@ -105,8 +105,13 @@ def recommend_many(
     """Each user with their list, in order and in bounded memory."""
     from recommender.serving.batches import serve_many
     from recommender.serving.lists import Ask
+    from recommender.serving.traffic import named_strategy
 
-    return serve_many(get_recommender(model), users, Ask(n, strategy, within=within))
+    recommender = get_recommender(model)
+    named_strategy(recommender, strategy)  # the generator would refuse it only when first read
+    if not isinstance(users, Iterable | Manager):
+        raise ValidationError(f"users must be a queryset or a list of users, not {users!r:.80}.", code="users")
+    return serve_many(recommender, users, Ask(n, strategy, within=within))
 
 
 def similar_users(

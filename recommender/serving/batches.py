@@ -33,7 +33,7 @@ class _Group:
 
 
 def serve_many(
-    recommender: Recommender, users: Iterable[Who], ask: Ask, exclusions: Exclusions | None = None
+    recommender: Recommender, users: Iterable[Who] | Manager[Any], ask: Ask, exclusions: Exclusions | None = None
 ) -> Iterator[tuple[Any, list[Recommendation]]]:
     """Each user with their list, in order. What is published is asked again for each chunk."""
     instances: dict[str, Any] = {}
@@ -55,7 +55,7 @@ def serve_many(
         yield from ((user, lists[position]) for position, user in enumerate(chunk))
 
 
-def _chunks(users: Iterable[Who]) -> Iterator[list[Who]]:
+def _chunks(users: Iterable[Who] | Manager[Any]) -> Iterator[list[Who]]:
     if isinstance(users, Manager):
         users = users.all()
     unread = isinstance(users, QuerySet) and users._result_cache is None

@@ -126,6 +126,16 @@ def test_bad_arguments_are_refused(db, options):
         shortcuts.recommend(None, Article, **options)
 
 
+def test_a_batch_or_an_item_that_is_none_is_refused_at_the_call(db):
+    for call in (
+        lambda: shortcuts.recommend_many([], Article, strategy="best"),
+        lambda: shortcuts.recommend_many(reader(0), Article),
+        lambda: shortcuts.similar("site.Article"),
+    ):
+        with pytest.raises(ValidationError):
+            call()
+
+
 def test_a_reason_names_the_readers_own_visible_item(built, declare):
     declare(restrict=lambda self, items, reader: items.filter(members_only=False))
     shortcuts.like(reader(100), article(1))
