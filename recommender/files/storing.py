@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from django.db import OperationalError, connections
 from django.db.backends.utils import CursorWrapper
-from django.db.models.constants import OnConflict
 
 from recommender.core.arrays import Ints
 from recommender.core.data import Log
@@ -16,10 +15,9 @@ from recommender.files.progress import progress_bar
 from recommender.files.upserts import BY_VENDOR
 from recommender.keys import batched, existing
 from recommender.models import Feedback, ItemKey, ReaderKey
-from recommender.models.base import own_database, write_transaction
+from recommender.models.base import insert_new, own_database, write_transaction
 from recommender.models.keys import KeyManager
 
-KEYS_PER_STATEMENT = 499
 ATTEMPTS = 3
 
 
@@ -66,14 +64,8 @@ def _ids(table: KeyManager[Any], keys: Sequence[str], used: Ints, column: str, s
     wanted = [keys[at] for at in np.flatnonzero(np.bincount(used)).tolist()]
     found = table.known_ids(wanted, **{column: scope})
     for missing in batched([key for key in wanted if key not in found]):
-        with write_transaction(), _cursor() as cursor:
-            ops = cursor.db.ops
-            into = f"{ops.insert_statement(OnConflict.IGNORE)} {table.model._meta.db_table}"
-            suffix = ops.on_conflict_suffix_sql([], OnConflict.IGNORE, [], [])
-            for batch in batched(sorted(missing), KEYS_PER_STATEMENT):
-                rows = ",".join(["(%s,%s)"] * len(batch))
-                cells = [cell for key in batch for cell in (key, scope)]
-                cursor.execute(f"{into} ({ops.quote_name('key')}, {column}) VALUES {rows} {suffix}", cells)
+        with write_transaction():
+            insert_new(table.model, ["key", column], [(key, scope) for key in sorted(missing)])
         found |= table.known_ids(list(missing), **{column: scope})
     return np.array([found.get(key, 0) for key in keys], np.int64)
 
