@@ -20,13 +20,15 @@ class RecommenderExtension(Extension):
 def _function(kind: str) -> Callable[..., Any]:
     from recommender.pages import tags
     from recommender.pages.rendering import PAGE_VARIABLE
+    from recommender.pages.widgets import LISTS
 
     @pass_context
-    def tag(context: Context, subject: Any, /, *, as_list: bool = False, **given: Any) -> Any:
+    def tag(context: Context, subject: Any, /, **given: Any) -> Any:
         request = tags.plain_request(context.get("request"))
         memory = vars(request or context.eval_ctx).setdefault("_recommender_pages", {})
-        place = tags.Place(request, memory, context.get_all().values, context.get(PAGE_VARIABLE))
+        place = tags.Place(request, memory, context.get(PAGE_VARIABLE))
         given |= {name: None if name in tags.OPTIONAL else "" for name in given if isinstance(given[name], Undefined)}
+        as_list = kind in LISTS and bool(given.pop("as_list", False))
         return tags.run_tag(kind, place, subject, given, as_list=as_list)
 
     return tag

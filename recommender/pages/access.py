@@ -7,9 +7,9 @@ from django.http import HttpRequest
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
+from recommender.feedback.writes import may_give_feedback
 from recommender.pages.widgets import Widget
 from recommender.registry import as_reader
-from recommender.web.guards import may_give_feedback
 from recommender.web.permissions import allows_item, permissions_for
 
 

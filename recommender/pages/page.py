@@ -6,14 +6,15 @@ from functools import cached_property
 from typing import Self
 
 from django.contrib.auth.models import AnonymousUser
+from django.contrib.sessions.backends.signed_cookies import SessionStore
 from django.http import HttpRequest
 from django.middleware.csrf import get_token
 from django.urls import reverse
 
 from recommender.feedback.counts import Tally, tallies
+from recommender.feedback.writes import may_give_feedback
 from recommender.models.base import savepoints
 from recommender.registry import Reader, Recommender
-from recommender.web.guards import may_give_feedback
 
 
 class Page:
@@ -28,7 +29,7 @@ class Page:
         """The site's hooks get the request's host and language, but nothing that tells who made it."""
         if request is not None:
             request = copy.copy(request)
-            vars(request).update(user=AnonymousUser(), session={}, COOKIES={})
+            vars(request).update(user=AnonymousUser(), session=SessionStore(), COOKIES={})
             request.META = {name: value for name, value in request.META.items() if name not in _PERSONAL_HEADERS}
             vars(request).pop("headers", None)
         return cls(request, is_shared=True)

@@ -9,13 +9,13 @@ from django.template.loader import render_to_string
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 
+from recommender.feedback.writes import may_give_feedback
 from recommender.models.base import savepoints
 from recommender.pages.page import Page
 from recommender.pages.stars import plain_number, stars_of
 from recommender.pages.widgets import Widget
 from recommender.registry import get_recommender
 from recommender.web.entries import Entry, list_entries, stand_in
-from recommender.web.guards import may_give_feedback
 
 #: Under this name a widget's template holds its `Page`, for the tags inside it.
 PAGE_VARIABLE = "recommender_page"
@@ -50,7 +50,7 @@ def render_list(widget: Widget, page: Page, within: Any = None, *, defer: bool =
         dismissable = widget.recommenders if widget.kind == "recommendations" and not page.is_shared else []
         context = {
             "entries": entries_of(widget, page, within),
-            "heading": widget.options.get("heading", ""),
+            "heading": mark_safe(widget.options.get("heading", "")),
             "may_dismiss": bool(dismissable) and all(may_give_feedback(each, reader) for each in dismissable),
         }
         # Only the script needs the whole request for a list. Its buttons need to know just the models.

@@ -4,7 +4,7 @@ import copy
 import sys
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from types import CodeType, FrameType
+from types import FrameType
 from typing import Any
 
 from django.core.paginator import Page
@@ -20,20 +20,31 @@ DEEPEST_NESTING = 4
 
 
 def is_in_cached_fragment() -> bool:
-    return any(_frames_running(CacheNode.render.__code__))
+    return any(frame.f_code is CacheNode.render.__code__ or _is_jinja_cache(frame) for frame in _frames())
 
 
-def enclosing_loops() -> Iterator[Any]:
-    """What each `{% for %}` around the tag runs over, innermost first."""
-    for frame in _frames_running(ForNode.render.__code__):
-        values = frame.f_locals.get("values")
-        # A reversed loop holds an iterator, which must not be used up.
-        yield list(copy.copy(values)) if isinstance(values, Iterator) else values
+def _is_jinja_cache(frame: FrameType) -> bool:
+    """Jinja2 has no cache of its own. An extension that adds one gets the block to render as `caller`."""
+    if "caller" not in frame.f_code.co_varnames:
+        return False
+    owner: Any = type(frame.f_locals.get("self"))
+    return any(base.__module__ == "jinja2.ext" for base in owner.__mro__) and any("cache" in tag for tag in owner.tags)
 
 
-def keys_among(recommender: Recommender, collections: Iterable[Any]) -> Iterator[str]:
-    """The keys of the model's items that these collections already hold. It makes no query."""
-    instances = (instance for each in collections for instance in _instances(each, DEEPEST_NESTING))
+def _collections() -> Iterator[Any]:
+    """What each `{% for %}` around the tag runs over, innermost first. Of Jinja2, only the variables can be seen."""
+    for frame in _frames():
+        if frame.f_code is ForNode.render.__code__:
+            values = frame.f_locals.get("values")
+            # A reversed loop holds an iterator, which must not be used up.
+            yield list(copy.copy(values)) if isinstance(values, Iterator) else values
+        elif "__jinja_template__" in frame.f_globals:
+            yield from list(frame.f_locals.values())
+
+
+def nearby_keys(recommender: Recommender) -> Iterator[str]:
+    """The keys of the model's items that the next tags are likely to be given. It makes no query."""
+    instances = (instance for each in _collections() for instance in _instances(each, DEEPEST_NESTING))
     items = (each for each in instances if isinstance(each, recommender.model) and each.pk is not None)
     return map(recommender.key, islice(items, MOST_LOOKED_AHEAD))
 
@@ -59,8 +70,7 @@ def _instances(value: Any, depth: int) -> Iterator[Model]:
         yield from _instances(each, depth - 1)
 
 
-def _frames_running(code: CodeType) -> Iterator[FrameType]:
+def _frames() -> Iterator[FrameType]:
     frame: FrameType | None = sys._getframe(1)
     while frame := frame and frame.f_back:
-        if frame.f_code is code:
-            yield frame
+        yield frame

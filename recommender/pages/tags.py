@@ -1,12 +1,13 @@
 """What a tag does, in Django's templates and in Jinja2: decide whose version to render, and never break the page."""
 
-from collections.abc import Callable, Iterable, MutableMapping
+from collections.abc import MutableMapping
 from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import SynchronousOnlyOperation, ValidationError
+from django.db.models import Model
 from django.http import HttpRequest
 from django.template import TemplateDoesNotExist, TemplateSyntaxError
 from django.template.loader import render_to_string
@@ -47,8 +48,6 @@ class Place:
     request: HttpRequest | None
     #: Lasts while the outermost template renders.
     memory: MutableMapping[Any, Any]
-    #: Gives the collections that may hold the items of the next tags.
-    collections: Callable[[], Iterable[Any]]
     #: The page of the widget whose template the tag is in, if any.
     outer: Page | None = None
 
@@ -65,9 +64,11 @@ def run_tag(kind: str, place: Place, subject: Any, given: dict[str, Any], *, as_
     widget = None
     try:
         deferred, within = given.pop("deferred", None), given.pop("within", None) if kind in LISTS else None
+        if _is_unsaved(subject) or (kind == "track_read" and getattr(place.request, "is_preview", False)):
+            return [] if as_list else SafeString()
+        if _is_unsaved(given.get("near")):
+            del given["near"]
         widget = _widget(kind, subject, given)
-        if kind == "track_read" and getattr(place.request, "is_preview", False):
-            return SafeString()
         wanted = options().DEFERRED if deferred is None else deferred
         is_shared = bool(wanted) or place.request is None
         if surroundings.is_in_cached_fragment() and not (place.outer and place.outer.is_shared):
@@ -84,9 +85,7 @@ def run_tag(kind: str, place: Place, subject: Any, given: dict[str, Any], *, as_
         if kind in LISTS:
             return rendering.render_list(widget, page, within, defer=defer)
         [recommender] = widget.recommenders
-        return rendering.render_item(
-            widget, page, subject, lambda: surroundings.keys_among(recommender, place.collections()), defer=defer
-        )
+        return rendering.render_item(widget, page, subject, lambda: surroundings.nearby_keys(recommender), defer=defer)
     except Exception as error:
         _report(kind, widget, error)
         return [] if as_list else SafeString()
@@ -104,6 +103,11 @@ def assets(nonce: object = None) -> SafeString:
 def plain_request(request: object) -> HttpRequest | None:
     request = getattr(request, "_request", request)
     return request if isinstance(request, HttpRequest) else None
+
+
+def _is_unsaved(item: object) -> bool:
+    """An editor previews a new article with the site's own template."""
+    return isinstance(item, Model) and item.pk is None
 
 
 def _widget(kind: str, subject: Any, given: dict[str, Any]) -> Widget:

@@ -16,6 +16,8 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.decorators.http import require_http_methods, require_POST
+from rest_framework.authentication import SessionAuthentication
+from rest_framework.exceptions import APIException
 
 from recommender.feedback import limits, writes
 from recommender.keys import by_key
@@ -26,6 +28,9 @@ from recommender.pages.widgets import LISTS, Widget
 from recommender.registry import Reader, as_reader, get_recommender
 from recommender.serving.faults import report_fault
 from recommender.web import guards
+
+# By label and language, and then by key.
+Items = dict[tuple[str, str], dict[str, Model]]
 
 
 class TooFast(Exception):
@@ -74,7 +79,7 @@ def submit(request: HttpRequest) -> HttpResponse:
         page = Page(request, address=_return_address(request).partition("#")[0])
         reader = page.reader(widget.language)
         label, key = _subject(request, widget)
-        if not guards.may_give_feedback(get_recommender(label), reader):
+        if not writes.may_give_feedback(get_recommender(label), reader):
             if _is_from_script(request):
                 raise PermissionDenied(_("Log in to like or rate."))
             return redirect_to_login(_return_address(request))
@@ -100,19 +105,21 @@ def report(request: HttpRequest) -> HttpResponse:
     body, reader = guards.read_json(request), as_reader(request)
     widgets = map(Widget.from_signed, _signed_widgets(body, "read"))
     reads = [widget for widget in widgets if widget and widget.kind == "track_read"]
-
-    def record(request: HttpRequest) -> HttpResponse:
-        if not guards.is_robot(request):
-            record_events(reader, body.get("seen", ()), body.get("clicked", ()))
-            items = _visible_items(Page(request), [each for each in reads if limits.may_write(reader, "reads")])
-            for widget in reads:
-                item = items.get(widget.labels[0], {}).get(widget.item[1]) if widget.item else None
-                if item is not None and access.may_change(request, widget, item):
-                    writes.record_read(reader, item)
-        return HttpResponse(status=204)
-
-    has_session = reader.identity or any(guards.may_give_feedback(each.recommenders[0], reader) for each in reads)
-    return (csrf_protect(record) if has_session else record)(request)
+    if reader.identity or any(writes.may_give_feedback(each.recommenders[0], reader) for each in reads):
+        try:
+            SessionAuthentication().enforce_csrf(request)  # type: ignore[arg-type]
+        except APIException as error:
+            # A login outdates the token of the page that it leaves. A 403 would put a warning in the site's log.
+            return JsonResponse({"detail": f"Nothing was recorded. {error}"})
+    if not guards.is_robot(request):
+        record_events(reader, body.get("seen", ()), body.get("clicked", ()))
+        reads = [widget for widget in reads if limits.may_write(reader, "reads")]
+        items = _visible_items(Page(request), reads)
+        for widget in reads:
+            item = items[widget.labels[0], widget.language].get(widget.key)
+            if item is not None and access.may_change(request, widget, item):
+                writes.record_read(reader, item)
+    return HttpResponse(status=204)
 
 
 def _signed_widgets(body: dict[str, Any], name: str) -> list[str]:
@@ -122,26 +129,26 @@ def _signed_widgets(body: dict[str, Any], name: str) -> list[str]:
     return signed
 
 
-def _visible_items(page: Page, widgets: Iterable[Widget]) -> dict[str, dict[str, Model]]:
-    """By label and key, with one query for a model."""
+def _visible_items(page: Page, widgets: Iterable[Widget]) -> Items:
+    """One query for a model, in the page's language, since the site's hooks may ask for the active one."""
     wanted: dict[tuple[str, str], set[str]] = {}
     for widget in widgets:
-        assert widget.item is not None
-        wanted.setdefault((widget.item[0], widget.language), set()).add(widget.item[1])
-    found: dict[str, dict[str, Model]] = {}
+        wanted.setdefault((widget.labels[0], widget.language), set()).add(widget.key)
+    found: Items = {}
     for (label, language), keys in wanted.items():
-        found.setdefault(label, {}).update(by_key(get_recommender(label).visible_to(page.reader(language)), keys))
+        with translation.override(language):
+            found[label, language] = by_key(get_recommender(label).visible_to(page.reader(language)), keys)
     return found
 
 
-def _filled(widget: Widget, page: Page, items: dict[str, dict[str, Model]]) -> str | None:
+def _filled(widget: Widget, page: Page, items: Items) -> str | None:
     try:
         with translation.override(widget.language):
             if widget.kind in LISTS:
                 return rendering.render_list(widget, page) if widget.options else None
-            label, key = widget.item or []
-            if key in items[label]:
-                return rendering.render_item(widget, page, items[label][key], items[label].keys)
+            visible = items[widget.labels[0], widget.language]
+            if widget.key in visible:
+                return rendering.render_item(widget, page, visible[widget.key], visible.keys)
     except Exception:
         report_fault(widget.labels[0], f"A deferred {widget.kind} tag kept its anonymous version.")
     return None

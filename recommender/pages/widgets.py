@@ -7,6 +7,7 @@ from typing import Any, Self
 from django.core import signing
 from django.core.exceptions import ValidationError
 from django.db.models import Model
+from django.utils.html import conditional_escape
 
 from recommender.registry import NotRegistered, Recommender, get_recommender
 from recommender.web.guards import MAX_IDS
@@ -30,6 +31,11 @@ class Widget:
     @cached_property
     def recommenders(self) -> list[Recommender]:
         return [get_recommender(label) for label in self.labels]
+
+    @property
+    def key(self) -> str:
+        assert self.item is not None
+        return self.item[1]
 
     @cached_property
     def signed(self) -> str:
@@ -66,7 +72,9 @@ class Widget:
         else:
             recommenders, item = _recommenders(subject), name_of(near) if near else None
             placement = "near" if item else "recommendations"
-        texts = {name: str(text) for name in ("placement", "strategy", "heading") if (text := given.pop(name, None))}
+        texts = {name: str(text) for name in ("placement", "strategy") if (text := given.pop(name, None))}
+        if heading := given.pop("heading", None):
+            texts["heading"] = conditional_escape(heading)  # signing would lose the mark of a safe string
         options: dict[str, Any] = {"n": 10 if n is None else valid_length(_whole(n)), "placement": placement, **texts}
         if exclude is not None:
             options["exclude"] = {each.label: item_keys(each, exclude) for each in recommenders}

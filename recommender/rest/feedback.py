@@ -25,7 +25,7 @@ class FeedbackEndpoint(ModelEndpoint):
         return Response(_feedback(tally))
 
     def item_to_judge(self, key: str) -> Model:
-        if not guards.may_give_feedback(self.recommender, self.reader):
+        if not writes.may_give_feedback(self.recommender, self.reader):
             raise NotAuthenticated(gettext("Log in to like or rate."))
         self.check_visitors_token()
         self.count_write()
@@ -93,7 +93,7 @@ class Read(ModelEndpoint):
     """Records a read, unless it is a crawler's or the reader may not be tracked."""
 
     def post(self, request: Request, key: str, **_: str) -> Response:
-        if guards.may_give_feedback(self.recommender, self.reader):
+        if writes.may_give_feedback(self.recommender, self.reader):
             self.check_visitors_token()
         self.count_write("reads")
         item = self.get_item(key)

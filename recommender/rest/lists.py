@@ -69,6 +69,8 @@ class SimilarUsers(ModelEndpoint):
     def get(self, request: Request, **_: str) -> Response:
         n, discoverable = query.length(request.query_params), self.recommender.get_discoverable_users(self.reader)
         results, users = [], get_user_model()
+        if discoverable is None:  # to `within`, that would mean everyone
+            discoverable = users._default_manager.none()
         for found in shortcuts.similar_users(self.reader, self.recommender.model, n, within=discoverable):
             user = found.item
             url = harmless_url(user.get_absolute_url()) if hasattr(user, "get_absolute_url") else ""

@@ -1,16 +1,18 @@
 """Reading a query string. A bad value raises a `ValidationError` that names the parameter."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
-from django.core.exceptions import ValidationError
+from django.core.exceptions import EmptyResultSet, ValidationError
 from django.db.models import BooleanField, F
 from django.http import QueryDict
 from django.utils import translation
 
 from recommender.keys import parse_key
 from recommender.registry import Recommender
+from recommender.serving.shelf import narrowed
 from recommender.web.guards import MAX_IDS, MAX_LENGTH
 
 DEFAULT_LENGTH = 10
@@ -57,7 +59,15 @@ def filters(query: QueryDict, recommenders: Sequence[Recommender]) -> dict[str, 
 
 def _typed(recommender: Recommender, name: str, value: str) -> object:
     """The ORM reads numbers and dates from text, but not JSON's spelling of a boolean."""
-    if value not in ("true", "false"):
-        return value
-    column = F(name.removesuffix("__exact")).resolve_expression(recommender.get_queryset().all().query)
-    return value == "true" if isinstance(column.output_field, BooleanField) else value
+    items = recommender.get_queryset().all()
+    if value in ("true", "false"):
+        column = F(name.removesuffix("__exact")).resolve_expression(items.all().query)
+        if isinstance(column.output_field, BooleanField):
+            return value == "true"
+    try:
+        # A date or a year that is out of range fails only when the query is compiled.
+        with suppress(EmptyResultSet):
+            narrowed(items, None, {name: value}).query.get_compiler(items.db).as_sql()
+    except (ValueError, OverflowError) as error:
+        raise ValidationError(f"{name} cannot be {value!r:.80}.") from error
+    return value

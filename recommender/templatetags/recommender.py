@@ -3,7 +3,7 @@ from typing import Any
 from django import template
 from django.template.base import FilterExpression, Parser, Token, token_kwargs
 
-from recommender.pages import surroundings, tags
+from recommender.pages import tags
 from recommender.pages.rendering import PAGE_VARIABLE
 from recommender.pages.widgets import KINDS, LISTS
 
@@ -20,7 +20,6 @@ class WidgetNode(template.Node):
             request=tags.plain_request(getattr(context, "request", None) or context.get("request")),
             # The first dict is the context's own, and the second the outermost template's.
             memory=context.render_context.dicts[:2][-1],
-            collections=surroundings.enclosing_loops,
             outer=context.get(PAGE_VARIABLE),
         )
         given = {

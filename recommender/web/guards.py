@@ -54,10 +54,6 @@ def is_robot(request: HttpRequest) -> bool:
     return "pre" in purpose or bool(_ROBOT.search(request.headers.get("User-Agent", "")[:500]))
 
 
-def may_give_feedback(recommender: Recommender, reader: Reader) -> bool:
-    return bool(reader.user.is_authenticated or (recommender.allow_anonymous and hasattr(reader.request, "session")))
-
-
 def visible_item(recommender: Recommender, reader: Reader, given: object) -> Model:
     """A hidden item and an unknown one get the same answer."""
     try:

@@ -1,5 +1,6 @@
 import pytest
 from django.template import Template, TemplateSyntaxError
+from django.utils import translation
 
 from recommender import shortcuts
 from recommender.models import Tally
@@ -73,6 +74,26 @@ def test_the_filled_version_is_the_personal_one_in_the_pages_language(built, set
     assert "Gefällt mir" in buttons and "csrfmiddlewaretoken" in buttons and links(entries) == listed(reader(1))
     visitor = Visitor()
     assert all(visitor.fill(html)) and not visitor.cookies
+
+
+def test_the_hooks_run_in_the_pages_language_and_may_use_the_whole_session(declare, settings):
+    def restrict(self, items, reader):
+        return items.filter(language=translation.get_language()).exclude(title=reader.request.session.session_key)
+
+    declare(restrict=restrict)
+    settings.RECOMMENDER = {"DEFERRED": True}
+    Article.objects.filter(pk__lt=3).update(language="de")
+    html = Visitor().page("/article/0/?language=de")
+    assert sorted(links(html)) == [0, 1, 2] and all(Visitor(1).fill(html))
+
+
+def test_a_heading_is_escaped_alike_when_filled(show):
+    show('{% similar_items article heading="Q &amp; A" %}{% similar_items article heading=article.title %}')
+    Article.objects.update(title="<b>")
+    html = Visitor().page()
+    assert ">Q &amp; A</h2>" in html and ">&lt;b&gt;</h2>" in html
+    show('{% similar_items article heading="Q &amp; A" deferred=True %}')
+    assert ">Q &amp; A</h2>" in Visitor(1).fill(Visitor().page())[0]
 
 
 def test_only_what_a_template_asked_for_is_filled(show, settings):

@@ -116,9 +116,15 @@ def test_a_read_needs_a_token_only_where_it_is_tied_to_a_session(declare):
     declare(allow_anonymous=True)
     for client in (Visitor(), Visitor(1)):
         before = Read.objects.count()
-        assert report(client, token=False).status_code == 403
+        assert "CSRF" in report(client, token=False).json()["detail"]
         assert report(client, **{"User-Agent": "Googlebot/2.1"}).status_code == 204 and Read.objects.count() == before
         assert report(client).status_code == 204 and Read.objects.count() == before + 1
+
+
+def test_a_report_that_a_login_overtakes_is_dropped_without_a_warning(caplog):
+    [signed] = re.findall(r'"track_read" data-widget="([^"]+)"', Visitor().page())
+    answer = Visitor(1).post("/recommender/widgets/report/", {"read": [signed]}, "application/json")
+    assert answer.status_code == 200 and not Read.objects.exists() and not caplog.records
 
 
 @pytest.mark.parametrize("view, name", [("fill", "widgets"), ("report", "read")])

@@ -1,16 +1,33 @@
 import pytest
+from django.core.cache import cache
 from django.db import connection
 from django.template import engines
 from django.test.utils import CaptureQueriesContext
+from jinja2 import nodes
+from jinja2.ext import Extension
 
 from tests.pages.conftest import Visitor, links
 from tests.site.models import Article
 from tests.site.planted import article, listed, reader
 
 
+class FragmentCache(Extension):
+    """Built as Jinja2's manual and django-jinja build theirs."""
+
+    tags = {"cache"}
+
+    def parse(self, parser):
+        next(parser.stream)
+        name, body = parser.parse_expression(), parser.parse_statements(["name:endcache"], drop_needle=True)
+        return nodes.CallBlock(self.call_method("_cached", [name]), [], [], body)
+
+    def _cached(self, name, caller):
+        return cache.get_or_set(name, caller)
+
+
 @pytest.fixture
 def render(built, settings, rf):
-    options = {"extensions": ["recommender.jinja.RecommenderExtension"]}
+    options = {"extensions": ["recommender.jinja.RecommenderExtension", FragmentCache]}
     settings.TEMPLATES = [
         *settings.TEMPLATES,
         {"BACKEND": "django.template.backends.jinja2.Jinja2", "OPTIONS": options},
@@ -38,8 +55,29 @@ def test_a_function_can_be_deferred(render):
     assert "csrf" not in html and all("data-csrf" in each for each in Visitor(1).fill(html))
 
 
-def test_a_loop_of_buttons_shares_its_queries(render):
-    source, costs = "{% for each in articles %}{{ like_buttons(each) }}{% endfor %}", []
+def test_a_function_in_a_cached_fragment_defers_itself(render):
+    cache.clear()
+    inside, outside = render(
+        '{% cache "side" %}{{ recommendations("site.Article", n=5) }}{% endcache %}|'
+        "{% macro box() %}{{ caller() }}{% endmacro %}"
+        '{% call box() %}{{ recommendations("site.Article", n=5) }}{% endcall %}'
+    ).split("|")
+    assert links(inside) == listed(None) and "csrf" not in inside
+    assert links(Visitor(1).fill(inside)[0]) == links(outside) == listed(reader(1))
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "{% for each in articles %}{{ like_buttons(each) }}{% endfor %}",
+        "{% set own = articles.all() %}{% for each in own %}{{ like_buttons(each) }}{% endfor %}",
+        "{% macro cards(items) %}{% for each in items %}{{ like_buttons(each) }}{% endfor %}{% endmacro %}"
+        "{{ cards(articles.all()) }}",
+    ],
+    ids=["from the view", "set", "macro"],
+)
+def test_a_loop_of_buttons_shares_its_queries(render, source):
+    costs = []
     for many in (5, 50):
         with CaptureQueriesContext(connection) as queries:
             assert render(source, articles=Article.objects.all()[:many]).count("<form") == many

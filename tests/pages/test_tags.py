@@ -181,3 +181,18 @@ def test_an_async_view_that_renders_in_its_own_thread_keeps_its_page(caplog):
 def test_the_assets_take_a_nonce(show):
     show('{% recommender_assets nonce="abc" %}')
     assert Visitor().page().count('nonce="abc"') == 2
+
+
+def test_an_unsaved_item_can_be_previewed(settings, caplog):
+    settings.DEBUG = True
+    tags = "{% like_buttons new %}{% rating_stars new %}{% track_read new %}{% similar_items new %}"
+    template = Template("{% load recommender %}" + tags + '{% recommendations "site.Article" n=2 near=new %}')
+    html = template.render(Context({"new": Article(title="new")}))
+    assert html.count("data-recommender=") == 1 and len(links(html)) == 2 and not caplog.records
+
+
+def test_similar_items_name_the_shared_words_and_not_the_page(built, show):
+    show("{% similar_items article n=3 %}")
+    html = Visitor().page()
+    assert html.count(article(0).title) == 1
+    assert f"Also about {', '.join(shortcuts.similar(article(0))[0].reason.keywords)}<" in html

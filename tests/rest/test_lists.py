@@ -105,6 +105,15 @@ def test_similar_users_names_only_the_discoverable(built, api, declare):
     declare(get_discoverable_users=lambda self, reader: User.objects.filter(pk__in=[2, 4, 7]))
     assert sorted(api(1).ids("site.article/similar-users/")) == ["4", "7"]
     assert api().ids("site.article/similar-users/") == []
+    declare(get_discoverable_users=lambda self, reader: None)
+    assert api(1).ids("site.article/similar-users/") == []
+
+
+def test_a_date_out_of_range_is_a_bad_value(api, declare):
+    declare(filter_fields=["published", "published__year", "pk"])
+    for query in ({"published__year": 99999}, {"published__year": 0}, {"published": "0001-01-01T00:00+14:00"}):
+        assert api().get(LIST, query).status_code == 400, query
+    assert api().ids(LIST, pk=10**30) == [] and api().ids(LIST, published__year=1990) == []
 
 
 def test_a_lists_tokens_come_back_as_events(api):
