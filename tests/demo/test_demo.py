@@ -43,6 +43,11 @@ class Browser(requests.Session):
         self.page("/")
         return self.post(self.base + path, {"csrfmiddlewaretoken": self.cookies["csrftoken"], **fields})
 
+    def dashboard(self):
+        return self.submit(
+            "/accounts/login/", username="editor", password="demo", next="/admin/recommender/dashboard/"
+        ).text
+
 
 def manage(folder, *arguments, **variables):
     command, environment = [sys.executable, "manage.py", *arguments], demo_environment(folder, **variables)
@@ -131,8 +136,7 @@ def test_a_reader_sees_their_letter(browser):
 
 
 def test_the_dashboard_has_results_and_says_that_they_are_simulated(browser):
-    dashboard = "/admin/recommender/dashboard/"
-    page = browser.submit("/accounts/login/", username="editor", password="demo", next=dashboard).text
+    page = browser.dashboard()
     for words in "model-written", "made of simulated clicks", "NDCG", "“newest” is clicked":
         assert words in page
 
@@ -166,7 +170,9 @@ def test_a_folder_is_loaded_whole_and_once(tmp_path):
     assert "Imported 1 like, 1 rating, 1 read" in manage(tmp_path, "demo", "--no-serve", DEMO_DATA=data).stdout
     with served_demo(tmp_path, DEMO_DATA=data) as second_run, Browser(second_run) as browser:
         assert "Imported" not in second_run.output()
-        home, first = browser.page("/"), browser.page("/articles/1/")
+        home, first, dashboard = browser.page("/"), browser.page("/articles/1/"), browser.dashboard()
+    assert "Live comparison" in dashboard
+    assert "simulated" not in dashboard
     assert home.count('class="recommender-title"') == 3
     assert "Item unlisted" in home
     assert "model-written" not in home
