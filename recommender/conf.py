@@ -3,6 +3,7 @@
 from dataclasses import dataclass, fields
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.core.signals import setting_changed
@@ -22,7 +23,7 @@ class Options:
     NEWSLETTER_PER_MINUTE: int | None = None
 
 
-OPTION_TYPES = {field.name: field.type for field in fields(Options)}
+OPTION_TYPES: dict[str, Any] = {field.name: field.type for field in fields(Options)}
 
 
 @cache

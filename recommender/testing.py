@@ -28,7 +28,7 @@ TESTED = "tested"
 
 
 def dataset(
-    table: ArrayLike | Sequence[Sequence[float | None]], kind: Kind = Kind.RATING, scale: Scale = (1, 5)
+    table: ArrayLike | Sequence[object], kind: Kind = Kind.RATING, scale: Scale = (1, 5)
 ) -> Dataset:
     """The feedback in a table with a row for each reader and a column for each item. None or NaN is no feedback."""
     values = np.array(table, np.float64, ndmin=2)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
-from django.conf import settings
+from django.conf import global_settings, settings
 from django.db.models import Model, QuerySet
 
 from recommender import clock
@@ -64,12 +64,13 @@ def has_text(recommender: Recommender) -> bool:
 
 def site_languages() -> tuple[str, ...]:
     """`LANGUAGES` lists every language unless the site set it."""
-    declared = [code for code, _ in settings.LANGUAGES] if settings.is_overridden("LANGUAGES") else []
+    declared = [code for code, _ in settings.LANGUAGES] if settings.LANGUAGES != global_settings.LANGUAGES else []
     return tuple(dict.fromkeys([settings.LANGUAGE_CODE, *declared]))
 
 
 def read_documents(recommender: Recommender, keys: Sequence[str], database: str | None = None) -> list[Document]:
     rows = recommender.model._base_manager.using(database).order_by()
+    fields: dict[str, tuple[str, ...]]
     if recommender.overrides("get_text"):
         # The site's own queryset comes first, so that what it prefetches saves a query for each item.
         published = recommender.get_queryset().using(database) if database else recommender.get_queryset()

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from django.db import router
 from django.db.models import BigIntegerField, F, Max, Model, QuerySet
+from django.db.models.expressions import Combinable
 from django.db.models.functions import Cast
 
 from recommender import clock
@@ -112,7 +113,7 @@ def _read_feedback(label: str, database: str, last_id: int) -> _KeyedLog:
     # A scan that skips the join is faster, and other models' rows then fall away below.
     if len(item_ids) * 2 < all_items.count():
         rows = rows.filter(item_key__label=label)
-    columns = {
+    columns: dict[str, Combinable] = {
         "reader": F("reader_key"),
         "item": Cast(F("item_key"), BigIntegerField()) * 4 + F("kind"),
         "value": millionths("value"),
@@ -133,7 +134,7 @@ def _positions(ids: Ints, wanted: Ints) -> Ints:
     """Like `locate`, but ids mostly have no gaps, and then a subtraction finds them."""
     if not len(ids):
         return locate(ids, wanted)
-    found = np.clip(wanted - ids[0], 0, len(ids) - 1)
+    found: Ints = np.clip(wanted - ids[0], 0, len(ids) - 1)
     missed = np.flatnonzero(ids[found] != wanted)
     found[missed] = locate(ids, wanted[missed])
     return found

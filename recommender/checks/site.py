@@ -32,9 +32,9 @@ def check_options() -> Iterator[checks.CheckMessage]:
 
 def _expected_instead(name: str, value: object) -> str | None:
     kind = OPTION_TYPES[name]
-    if not isinstance(value, kind) or (isinstance(value, bool) and kind is not bool):  # type: ignore[arg-type]
+    if not isinstance(value, kind) or (isinstance(value, bool) and kind is not bool):
         return f"a value of type {getattr(kind, '__name__', kind)}"
-    if type(value) in (int, float) and not value > 0:  # type: ignore[operator]
+    if type(value) in (int, float) and not value > 0:
         return "a number above 0"
     if name == "READ_DATABASE" and value is not None and value not in settings.DATABASES:
         return f"one of the aliases in DATABASES: {', '.join(settings.DATABASES)}"

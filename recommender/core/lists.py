@@ -56,7 +56,7 @@ class Lineup:
             if not len(short):
                 break
             extra = self.scorer(name).rank(_barring(histories.take(short), ranking.item[short]), n, among)
-            for found, why, row in zip(extra.item, extra.why, short, strict=True):
+            for found, why, row in zip(extra.item, extra.why, short.tolist(), strict=True):
                 have = int(np.count_nonzero(ranking.item[row] >= 0))
                 # Scores never rise down a list, though a filler's own are on another scale.
                 floor = min(ranking.score[row, have - 1], 0) if have else 0

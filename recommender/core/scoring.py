@@ -30,7 +30,9 @@ class Ranking:
         ranking.put(0, items, scores, why, because)
         return ranking
 
-    def put(self, row: int, items: Ints, scores: Floats, why: Ints | int, because: Ints | int = -1, at: int = 0) -> None:
+    def put(
+        self, row: int, items: Ints, scores: Floats, why: Ints | int, because: Ints | int = -1, at: int = 0
+    ) -> None:
         where = row, slice(at, at + len(items))
         self.item[where], self.score[where], self.why[where], self.because[where] = items, scores, why, because
 

@@ -1,7 +1,7 @@
 """Exporting and erasing what is stored about a reader, and letting old reads go."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 from django.db.models import F
 from django.dispatch import Signal
@@ -37,7 +37,7 @@ def export_reader(who: Who) -> dict[str, Any]:
         export[f"{Kind(kind).name.lower()}s"].append(entry)
     if identity and not identity.is_visitor:
         for _, more in user_exporting.send(None, key=identity.key):
-            export |= more
+            export |= cast("dict[str, Any]", more)
     return export
 
 

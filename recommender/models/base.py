@@ -58,7 +58,7 @@ def insert_new(table: type[models.Model], columns: Sequence[str], rows: Sequence
             cursor.execute(f"{into} VALUES {','.join([marks] * len(batch))} {suffix}", list(chain(*batch)))
 
 
-class KeyField(models.CharField):  # type: ignore[type-arg]
+class KeyField(models.CharField):
     """Text that is compared exactly. By default MySQL and MariaDB ignore case, accents and trailing spaces."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

@@ -1,7 +1,7 @@
 """Trained models, and which of them serves."""
 
 import uuid
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
@@ -35,7 +35,7 @@ class Build(models.Model):
     n_feedback = models.BigIntegerField(default=0)
     erasures = models.BigIntegerField(default=0)  # the catalogue's count when the data was read
 
-    objects: ClassVar[PrimaryManager["Build"]] = PrimaryManager()
+    objects: ClassVar[PrimaryManager[Self]] = PrimaryManager()
 
     class Meta:
         default_permissions = ()
@@ -49,7 +49,7 @@ class BuildChunk(models.Model):
     position = models.PositiveIntegerField()
     data = models.BinaryField()
 
-    objects: ClassVar[PrimaryManager["BuildChunk"]] = PrimaryManager()
+    objects: ClassVar[PrimaryManager[Self]] = PrimaryManager()
 
     class Meta:
         default_permissions = ()
@@ -72,7 +72,7 @@ class Catalogue(models.Model):
     serving_error = models.TextField(blank=True)  # the last fault since the build was activated
     serving_error_at = models.DateTimeField(null=True)
 
-    objects: ClassVar[PrimaryManager["Catalogue"]] = PrimaryManager()
+    objects: ClassVar[PrimaryManager[Self]] = PrimaryManager()
 
     class Meta:
         default_permissions = ()
@@ -88,7 +88,7 @@ class Lease(models.Model):
     holder = models.UUIDField(null=True)
     expires = models.FloatField(default=0)
 
-    objects: ClassVar[PrimaryManager["Lease"]] = PrimaryManager()
+    objects: ClassVar[PrimaryManager[Self]] = PrimaryManager()
 
     class Meta:
         default_permissions = ()

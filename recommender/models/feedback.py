@@ -1,7 +1,7 @@
 """Likes, ratings and reads. They share one table, so that a reader's history is one index lookup."""
 
 from datetime import datetime
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 from django.contrib.auth import get_user_model
 from django.db import models
@@ -108,7 +108,7 @@ class AnonymousReads(models.Model):
     hour = models.IntegerField(db_index=True)
     count = models.PositiveIntegerField(default=0)
 
-    objects: ClassVar[PrimaryManager["AnonymousReads"]] = PrimaryManager()
+    objects: ClassVar[PrimaryManager[Self]] = PrimaryManager()
 
     class Meta:
         default_permissions = ()

@@ -1,7 +1,7 @@
 """Small numbers for the site's items and readers, so that feedback holds nothing but numbers."""
 
 from collections.abc import Iterable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from django.db import models
 
@@ -29,7 +29,7 @@ class ItemKey(models.Model):
     label = models.CharField(max_length=150)
     key = KeyField()
 
-    objects: ClassVar[KeyManager["ItemKey"]] = KeyManager()
+    objects: ClassVar[KeyManager[Self]] = KeyManager()
 
     class Meta:
         base_manager_name = "objects"  # `like.item_key` must not ask a replica either
@@ -44,7 +44,7 @@ class ReaderKey(models.Model):
     key = KeyField()
     is_visitor = models.BooleanField(default=False)
 
-    objects: ClassVar[KeyManager["ReaderKey"]] = KeyManager()
+    objects: ClassVar[KeyManager[Self]] = KeyManager()
 
     class Meta:
         base_manager_name = "objects"

@@ -1,4 +1,4 @@
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -33,7 +33,7 @@ class Rule(models.Model):
     in_pages = models.BooleanField(_("in pages"), default=True)
     in_letters = models.BooleanField(_("in letters"), default=True)
 
-    objects: ClassVar[PrimaryManager["Rule"]] = PrimaryManager()
+    objects: ClassVar[PrimaryManager[Self]] = PrimaryManager()
 
     class Meta:
         verbose_name, verbose_name_plural = _("editor's rule"), _("editor's rules")

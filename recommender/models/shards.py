@@ -1,6 +1,6 @@
 """The work that a running rebuild shares with Celery workers. Both tables are empty between rebuilds."""
 
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from django.db import models
 
@@ -16,7 +16,7 @@ class Shard(models.Model):
     kind = models.CharField(max_length=20)
     done = models.BooleanField(default=False)
 
-    objects: ClassVar[PrimaryManager["Shard"]] = PrimaryManager()
+    objects: ClassVar[PrimaryManager[Self]] = PrimaryManager()
 
     class Meta:
         default_permissions = ()
@@ -35,7 +35,7 @@ class ShardChunk(models.Model):
     position = models.PositiveIntegerField()
     data = models.BinaryField()
 
-    objects: ClassVar[PrimaryManager["ShardChunk"]] = PrimaryManager()
+    objects: ClassVar[PrimaryManager[Self]] = PrimaryManager()
 
     class Meta:
         default_permissions = ()

@@ -59,7 +59,7 @@ def _chunks(users: Iterable[Who] | Manager[Any]) -> Iterator[list[Who]]:
     if isinstance(users, Manager):
         users = users.all()
     unread = isinstance(users, QuerySet) and users._result_cache is None
-    remaining = users.iterator(USERS_PER_CHUNK) if unread else iter(users)  # type: ignore[attr-defined]
+    remaining = users.iterator(USERS_PER_CHUNK) if unread else iter(users)  # type: ignore[union-attr]
     while chunk := list(islice(remaining, USERS_PER_CHUNK)):
         yield chunk
 

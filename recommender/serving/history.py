@@ -42,7 +42,7 @@ class Past:
             for batch in batched(users):
                 # A database that ignores case may answer for a reader who was not asked about.
                 wanted = set(batch)
-                rows = source_events(source, recommender.model, **{f"{source.user}__in": batch})
+                rows = source_events(source, recommender.model, None, None, **{f"{source.user}__in": batch})
                 found += (each for each in rows if each[0] in wanted)
         return cls(identities, found, n_own, is_whole=limit is None or n_own < limit)
 

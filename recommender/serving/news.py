@@ -56,7 +56,7 @@ def _events(recommender: Recommender, trained: Trained) -> list[events.Event]:
         if not trained.directory.n_items:
             found += source_events(source, recommender.model, limit=LATEST_EVENTS)
         elif source.time:
-            since = {f"{source.time}__gte": clock.to_datetime(trained.built_at)}
+            since: dict[str, Any] = {f"{source.time}__gte": clock.to_datetime(trained.built_at)}
             found += source_events(source, recommender.model, limit=LATEST_EVENTS, **since)
     return found
 
