@@ -11,6 +11,11 @@ NOT_A_TIME = "is not a date or Unix seconds."
 
 _IN_NUMBERS = re.compile(r"(?<![\d:.+-])(\d{1,2})([./ -]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?![\d:])[.,]?", re.ASCII)
 _CLOCK = re.compile(r"(?<![\d+-])(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,6})\d*)?)?(?:\s*([ap])\.?m\b\.?)?", re.I)
+# 10.30 after a date in numbers or after its year, and the words of Django's own format.
+_ODD_CLOCK = re.compile(
+    r"(?:(?<=\d{4} )|(?<=\d{4}, )|(?<=\d[./-]\d\d[ T]))\d{1,2}(?:\.\d\d){1,2}(?=(?: ?[ap]m)?$)|\b(?:noon|midnight)$",
+    re.I,
+)
 _YEAR = re.compile(r"\d{4}")
 
 
@@ -19,6 +24,7 @@ def readings(text: str, order: str | None) -> dict[str, datetime]:
 
     Any other date has one meaning, under the empty name.
     """
+    text = _ODD_CLOCK.sub(_with_colons, text)
     match = _IN_NUMBERS.search(text)
     if not match or _YEAR.search(text, 0, match.start()):
         return {"": moment(text)}
@@ -56,6 +62,10 @@ def moment(text: str) -> datetime:
     if hours > 23 or int(minute) > 59 or int(second) > 59:
         raise ValueError(NOT_A_TIME)
     return day.replace(hour=hours, minute=int(minute), second=int(second), microsecond=int(fraction.ljust(6, "0")))
+
+
+def _with_colons(clock: re.Match[str]) -> str:
+    return {"noon": "12:00", "midnight": "00:00"}.get(clock[0].lower(), clock[0].replace(".", ":"))
 
 
 def _full_year(digits: str) -> int:

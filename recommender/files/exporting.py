@@ -12,11 +12,11 @@ from recommender.core.codes import Kind
 from recommender.core.data import Log
 from recommender.files.cells import as_text
 from recommender.files.progress import progress_bar
-from recommender.files.rows import ROLES
 from recommender.files.writing import ROWS_PER_WRITE, csv_text, number_text
 from recommender.models import Feedback, ItemKey, ReaderKey
 from recommender.registry import Recommender
 
+HEADER = ("user", "item", "kind", "value", "time")
 # Short queries, since a long one would keep SQLite's writers waiting and fill a MariaDB client's memory.
 ROWS_PER_QUERY = 50_000
 
@@ -51,7 +51,7 @@ class Export:
 
     def text(self, progress: bool = False) -> Iterator[str]:
         users, items = (np.array(list(map(as_text, keys)), object) for keys in (self.users, self.items))
-        yield csv_text([ROLES])
+        yield csv_text([HEADER])
         with progress_bar(progress, "Writing", len(self.log)) as bar:
             for start in range(0, len(self.log), ROWS_PER_WRITE):
                 log = self.log[start : start + ROWS_PER_WRITE]

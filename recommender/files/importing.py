@@ -47,6 +47,7 @@ class Outcome:
     n_future: int
     unknown: list[Unknown]
     ignored_columns: list[str]
+    has_meanings: bool  # whether any column says what its row is
 
 
 def import_file(
@@ -101,6 +102,7 @@ def import_file(
         n_future=int((log.time > clock.now() + DAY).sum()),
         unknown=unknown,
         ignored_columns=rows.layout.ignored,
+        has_meanings=bool({"kind", "value", "like"} & rows.layout.positions.keys()),
     )
 
 

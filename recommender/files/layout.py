@@ -18,13 +18,14 @@ NAMES = {
     "item": ("item", "itemid", "document", "documentid", "movie", "movieid", "article", "articleid"),
     "kind": ("kind",),
     "value": ("value", "rating", "rate"),
+    "like": ("like", "liked", "vote"),
     "time": ("time", "timestamp"),
     "id": ("id", "rowid"),
 }
 # These count only in a file that has none of the role's names above.
 SECOND_NAMES = {
-    "kind": ("event", "eventtype"),
-    "value": ("stars",),
+    "kind": ("event", "eventtype", "action"),
+    "value": ("stars", "score"),
     "time": ("date", "datetime", "created", "createdat"),
 }
 ROLES = {name: role for table in (NAMES, SECOND_NAMES) for role, names in table.items() for name in names}
@@ -41,6 +42,11 @@ class Layout:
 
     def name(self, role: str) -> str:
         return self.names[self.positions[role]] if role in self.positions else role
+
+    @property
+    def value_role(self) -> str:
+        """A like column stands in for the value column. Its 1 and 0 are no ratings."""
+        return "like" if "like" in self.positions else "value"
 
     @property
     def ignored(self) -> list[str]:
@@ -66,6 +72,8 @@ def find_layout(lines: Sequence[str], columns: str, roles: Sequence[str]) -> Lay
         raise ValueError("it is empty.")
     if not columns:
         return _with_header(lines, {}, roles)
+    if {"like", "value"} <= {ROLES.get(plain(part.partition("=")[0])) for part in parts if not part.endswith("-")}:
+        raise ValueError("--columns may name a like or a value, but not both.")
     if "=" not in columns:
         return _without_header(lines, parts, roles)
     pairs = [part.partition("=") for part in parts]
@@ -106,6 +114,10 @@ def _as_wide(lines: Sequence[str], width: int) -> bool:
 
 def _positions(found: dict[str, list[int]], names: Sequence[str], renamed: dict[str, str]) -> dict[str, int]:
     positions = {}
+    if renamed.get("like", "") not in UNUSED:
+        found = found | {"value": []}
+    elif found.get("kind") or found.get("value"):
+        found = found | {"like": []}
     for role, places in found.items():
         places = [at for at in places if plain(names[at]) in NAMES[role]] or places
         if not places and renamed.get(role, "") not in UNUSED:

@@ -16,6 +16,8 @@ from recommender.files.problems import Problem, Problems
 from recommender.keys import MAX_KEY_LENGTH, has_integer_keys, parse_key
 from recommender.registry import Recommender
 
+# Taken for a key, one of these would make a single reader of everyone who was not logged in.
+NO_KEY = ("NULL", "\\N", "NaN")
 _PLAIN = re.compile(r"-?[1-9][0-9]{0,17}")
 # pandas writes 12.0 for a column that once had a gap, and R writes 1e+05. Past these lengths, digits have been lost.
 _WITH_POINT = re.compile(r"(-?[0-9]{1,15})[.,]0{1,2}")
@@ -31,6 +33,8 @@ def free_key(cell: str) -> str:
     key = unicodedata.normalize("NFKC", cell).strip()
     if not key:
         raise ValueError("is empty.")
+    if key in NO_KEY:
+        raise ValueError("stands for an empty cell.")
     if len(key) > MAX_KEY_LENGTH:
         raise ValueError(f"is longer than a key's {MAX_KEY_LENGTH} characters.")
     if match := _WITH_POINT.fullmatch(key):

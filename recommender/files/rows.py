@@ -18,10 +18,10 @@ from recommender.files.naming import numberings
 from recommender.files.problems import Problem, Problems
 from recommender.files.table import Chunk, open_table
 from recommender.files.times import Times
-from recommender.files.values import SKIPPED, Meanings
+from recommender.files.values import BLANKS, SKIPPED, Meanings
 from recommender.registry import Recommender
 
-ROLES = ("user", "item", "kind", "value", "time")
+ROLES = ("user", "item", "kind", "value", "like", "time")
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,15 +73,21 @@ def _time_cells(chunk: Chunk) -> Sequence[str]:
     times = chunk.columns.get("time", [""] * len(chunk.lines))
     if "day" not in chunk.columns:
         return times
-    pairs = zip(chunk.columns["day"], times, strict=True)
-    return [f"{day} {time}".strip() if ":" in time[:3] or not time else time for day, time in pairs]
+    return list(map(_joined, chunk.columns["day"], times))
+
+
+def _joined(day: str, time: str) -> str:
+    if time.strip().casefold() in BLANKS:
+        return day
+    is_time_of_day = ":" in time[:3] or len(time) <= len("10.30 PM")
+    return f"{day} {time}".strip() if is_time_of_day else time
 
 
 def _kinds_and_values(chunk: Chunk, meanings: Meanings, problems: Problems) -> tuple[Ints, Floats]:
     """A bad row is `SKIPPED` too."""
     blank: Sequence[str] = [""] * len(chunk.lines)
     numbers: defaultdict[tuple[str, str], int] = defaultdict(count().__next__)
-    pairs = zip(chunk.columns.get("kind", blank), chunk.columns.get("value", blank), strict=True)
+    pairs = zip(chunk.columns.get("kind", blank), chunk.columns.get(meanings.role, blank), strict=True)
     which = np.fromiter(map(numbers.__getitem__, pairs), np.intp, len(blank))
     found = [meanings.of(*pair) for pair in numbers]
     table = np.array([(SKIPPED, 0.0) if isinstance(each, Problem) else each for each in found], np.float64)

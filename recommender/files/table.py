@@ -85,7 +85,8 @@ class Table:
     def _evened(self, records: Records, problems: Problems) -> tuple[list[int], list[str]]:
         width, positions = len(self.layout.names), self.layout.positions
         # Some programs drop a row's last empty cells. But a rating that was cut off must not pass for a like.
-        least = 1 + max(positions["user"], positions["item"], positions.get("kind", positions.get("value", 0)))
+        meaning = positions.get("kind", positions.get(self.layout.value_role, 0))
+        least = 1 + max(positions["user"], positions["item"], meaning)
         least = least if self.layout.skipped else width  # with no header, only the width shows that the names fit
         lines: list[int] = []
         cells: list[str] = []

@@ -21,6 +21,8 @@ SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 SPREADSHEET_DAYS = (30_000, 60_000)
 
 _NUMBER = re.compile(r"[0-9]+(?:[.,][0-9]+)?")
+# `fromisoformat` would read 10.30 as 0.3 seconds past ten.
+_DOTTED_CLOCK = re.compile(r"-[0-9][0-9][ T][0-9][0-9]\.")
 _COMPACT = re.compile(r"(?:19|20)[0-9]{6}(?:[0-9]{6})?")
 
 
@@ -91,7 +93,7 @@ class Times:
         """The quick way, for a chunk that is all Unix seconds or all ISO 8601."""
         if set(map(len, cells)) <= {9, 10} and all(map(str.isdigit, cells)):
             seconds = np.array(list(map(float, cells)))
-        elif all(map(str.__contains__, cells, repeat("-"))):
+        elif all(map(str.__contains__, cells, repeat("-"))) and not _DOTTED_CLOCK.search("\n".join(cells)):
             moments = map(datetime.fromisoformat, cells)
             seconds = np.array([(at if at.tzinfo else at.replace(tzinfo=self.zone)).timestamp() for at in moments])
         else:

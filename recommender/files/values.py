@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 
 from django.core.exceptions import ValidationError
 
@@ -25,7 +26,7 @@ class Meanings:
     """`on_scale` gives the rating to store, or raises `ValidationError`. Without it, any number is a rating."""
 
     def __init__(self, layout: Layout, kinds: Mapping[str, str], on_scale: Callable[[float], float] | None) -> None:
-        self.layout, self.on_scale = layout, on_scale
+        self.layout, self.on_scale, self.role = layout, on_scale, layout.value_role
         self.kinds = {kind: kind for kind in KINDS[:-1]} | {_event(name): kind for name, kind in kinds.items()}
 
     def of(self, kind_cell: str, value_cell: str) -> tuple[int, float] | Problem:
@@ -33,12 +34,20 @@ class Meanings:
         if name and name not in self.kinds:
             reason = "is not like, dislike, rating or read. Map other names with --kinds, as in --kinds VIEW=read."
             return Problem(reason, self.layout.name("kind"), kind_cell)
+        column = self.layout.name(self.role)
         try:
-            return self._meaning(self.kinds.get(name), text)
+            return self._vote(text) if self.role == "like" and not name else self._meaning(self.kinds.get(name), text)
         except ValidationError as error:
-            return Problem(f"is off the scale. {error.messages[0]}", self.layout.name("value"), value_cell)
+            hint = " If the column holds likes, say so with --columns like=NAME." * (not name and text in ("0", "-1"))
+            return Problem(f"is off the scale. {error.messages[0]}{hint}", column, value_cell)
         except ValueError as error:
-            return Problem(str(error), self.layout.name("value"), value_cell)
+            return Problem(str(error), column, value_cell)
+
+    def _vote(self, text: str) -> tuple[int, float]:
+        with suppress(ValueError):
+            if text not in BLANKS:
+                return self._meaning("like", text)
+        raise ValueError("is not true, false, 1, 0 or -1. If the column holds ratings, give --columns value=NAME.")
 
     def _meaning(self, kind: str | None, text: str) -> tuple[int, float]:
         if kind == "skip":

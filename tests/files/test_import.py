@@ -176,3 +176,11 @@ def test_progress_shows_only_on_a_terminal(load, monkeypatch, is_terminal):
 def test_a_bad_mapping_of_kinds(tmp_path):
     with pytest.raises(CommandError, match="'VIEW=seen' is not NAME=KIND"):
         run("import", "site.Article", write(tmp_path, ""), "--kinds", "VIEW=seen")
+
+
+def test_a_column_that_may_hold_the_meaning_is_pointed_out(site, load):
+    assert "every row is a like" in load("user,item,opinion\n1,10,no\n", "--dry-run")
+    assert "every row" not in load("user,item,value,note\n1,10,no,x\n", "--dry-run")
+    with pytest.raises(CommandError, match=r"'0' is off the scale.*--columns like=NAME"):
+        load("user,item,value\n1,10,1\n1,11,0\n")
+    assert "1 like, 1 dislike" in load("user,item,value\n1,10,1\n1,11,0\n", "--columns", "like=value")

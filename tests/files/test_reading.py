@@ -50,6 +50,8 @@ def seconds(*cells, dates=None):
         ' user , item , value , time \n 1 , 10 , 4.5 , "25 January 2024, 10:30"\n 2 , 11 , 3 , \n',
         'user|item|note|value|time|\n1.0|10.0|"two\nlines"|4.5|1706178600.0|\n2|11||3||\n',
         "user,item,stars,date,time\n1,10,4.5,1/25/2024,10:30 am\n2,11,3,,\n",
+        "user,item,score,date,time\n1,10,4.5,2024-01-25,1030\n2,11,3,NULL,NULL\n",
+        "user;item;rating;liked;date;time\n1;10;4,5;1;25.1.2024;10.30\n2;11;3;0;;\n",
         "user item value time\n1   10 4.5 1706178600\n2   11 3   0\n",
     ],
 )
@@ -80,6 +82,15 @@ def test_kinds_and_values(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("header", "columns"),
+    [("user,item,liked\n", ""), ("user,item,Vote\n", ""), ("user,item,value\n", "like=value"), ("", "user,item,like")],
+)
+def test_a_column_of_likes_holds_no_ratings(tmp_path, header, columns):
+    path = write(tmp_path, header + "".join(f"1,1,{cell}\n" for cell in ["1", "+1", "true", "0", "-1", "False"]))
+    assert [row[2:4] for row in rows_in(path, columns=columns)] == [(1, 1)] * 3 + [(1, -1)] * 3
+
+
+@pytest.mark.parametrize(
     ("text", "columns", "message"),
     [
         ("", "", "it is empty"),
@@ -98,6 +109,12 @@ def test_kinds_and_values(tmp_path):
         ("user,item,kind,value\n1,10,rating,\n", "", "column 'value': '' is not a number"),
         ("user,item,kind,value\n1,10,like,4\n", "", "'4' does not go with a like"),
         ("user,item,event\n1,10,VIEW\n", "", "column 'event': 'VIEW'.*--kinds"),
+        ("user,item,action\n1,10,view\n", "", "column 'action': 'view'.*--kinds"),
+        ("user,item,vote\n1,10,4\n", "", "column 'vote': '4' is not true.*--columns value=NAME"),
+        ("user,item,liked\n1,10,\n", "", "column 'liked': '' is not true"),
+        ("user,item,liked\n1,10\n", "", "line 2, 2 cells"),
+        ("1,10,1,4\n", "user,item,like,value", "a like or a value, but not both"),
+        ("user,item\nNULL,10\n", "", "column 'user': 'NULL' stands for an empty cell"),
         ("user,item\n,10\n", "", "column 'user': '' is empty"),
         ("user,item\n1,3.89164E+18\n", "", "rounded by a spreadsheet"),
         ('user,item\n1,10\n1,"11\n2,12\n', "", "line 3 has a quote"),
@@ -167,6 +184,9 @@ def test_rows_and_line_endings_across_blocks(tmp_path, monkeypatch, block):
         "2024-02-01 16:04:00+02",
         "2024-02-01 14:04:00 UTC",
         "2024/2/1 15:04",
+        "2024-02-01 15.04",
+        "2024-02-01T15.04.00",
+        "1 Feb 2024, 3.04 pm",
         "20240201150400",
         "1 Feb 2024 3:04 PM",
         "01-Feb-24 15:04",
@@ -180,6 +200,10 @@ def test_rows_and_line_endings_across_blocks(tmp_path, monkeypatch, block):
 def test_spellings_of_a_time_in_the_sites_zone(settings, cell):
     settings.TIME_ZONE = "Europe/Paris"
     assert seconds(cell) == [at("2024-02-01T14:04")]
+
+
+def test_noon_and_midnight_as_django_prints_them():
+    assert seconds("Feb. 1, 2024, noon", "Feb. 1, 2024, midnight") == [at("2024-02-01T12:00"), at("2024-02-01T00:00")]
 
 
 @pytest.mark.parametrize("cell", ["01/02/2024", "1.2.24", "Thu 1 2 2024", "0:00 01-02-2024"])

@@ -60,3 +60,5 @@ def _notes(outcome: Outcome) -> Iterator[str]:
         yield f"Found {counted(outcome.n_future, 'time')} in the future."
     if outcome.ignored_columns:
         yield f"Columns not used: {listed(outcome.ignored_columns)}."
+        if not outcome.has_meanings:
+            yield "With no kind, value or like column, every row is a like. Name one with --columns."
