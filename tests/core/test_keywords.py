@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from recommender.core.arrays import Ragged
+from recommender.core.auto.likeness import Likeness
+from recommender.core.auto.likeness_loops import CompiledLikeness
 from recommender.core.data import Corpus, Dataset, Document, Log
 from recommender.core.text import Keywords, fit_keywords, index
 from recommender.core.text.words import Analyser
@@ -46,9 +48,12 @@ def test_every_answer_agrees_with_dense_tf_idf(built, fresh):
     assert_allclose(found.cosines(items, items), expected, atol=1e-5)
     assert_allclose(found.pairwise(items), expected, atol=1e-5)
     assert_allclose(found.score(items, weights, items), weights @ expected, atol=1e-5)
-    singles = Ragged(np.arange(len(items) + 1), items)
-    batch = found.score_many(singles, weights, np.tile(np.append(items, -1), (len(items), 1)))
+    compiled, singles = CompiledLikeness(found), Ragged(np.arange(len(items) + 1), items)
+    batch = compiled.to_tastes(singles, weights, np.tile(np.append(items, -1), (len(items), 1)))
     assert_allclose(batch, np.pad(expected * weights[:, None], [(0, 0), (0, 1)]), atol=1e-5)
+    for likeness in compiled, Likeness(found):
+        highest = likeness.to_earlier(np.append(items, -1)[None])
+        assert_allclose(highest[0], [*np.tril(expected, -1).max(axis=1, initial=0), 0], atol=1e-5)
     for item in items:
         matches, scores = found.matches(np.array([item]), np.ones(1), 99)
         assert set(matches) == set(np.flatnonzero(expected[item]))

@@ -1,6 +1,6 @@
 """Voters pass their weight along their links, and the votes are counted at the other end.
 
-`Ballot` counts for one reader in NumPy. `loops.CompiledBallot` gives the same numbers for many readers at once.
+`Ballot` counts for one reader in NumPy. `ballot_loops` gives the same numbers for many readers at once.
 """
 
 from collections.abc import Sequence

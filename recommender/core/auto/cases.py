@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from recommender.core.arrays import Floats, Ints, Mask, locate
+from recommender.core.auto.engines import for_many_readers
 from recommender.core.auto.evidence import HISTORY_LIMIT, Witness, fit_evidence
-from recommender.core.auto.loops import CompiledBallot
 from recommender.core.auto.settings import Settings
 from recommender.core.data import DAY, HOUR, Dataset, Histories, Log, Scene
 
@@ -48,7 +48,7 @@ class Question(NamedTuple):
 
 def collect(data: Dataset, settings: Settings, wanted: int, builds: int) -> Cases | None:
     """About `wanted` cases, from at most `builds` builds. Which they are does not depend on the settings."""
-    chance, found = np.random.default_rng(0), []
+    chance, engine, found = np.random.default_rng(0), for_many_readers(), []
     rounds = _replay(data, wanted, builds, chance) if is_timed(data) else _hold_out(data, wanted, chance)
     for known, questions in rounds:
         arrays = fit_evidence(known, settings)
@@ -56,7 +56,7 @@ def collect(data: Dataset, settings: Settings, wanted: int, builds: int) -> Case
             witness = Witness(arrays, scene, settings)
             for start in range(0, len(histories), BLOCK):
                 positions = np.arange(start, min(start + BLOCK, len(histories)))
-                evidence = witness.gather(histories.take(positions).latest(HISTORY_LIMIT), CompiledBallot, LIST_LENGTH)
+                evidence = witness.gather(histories.take(positions).latest(HISTORY_LIMIT), engine, LIST_LENGTH)
                 at = locate(answers.pairs(), (positions[:, None] << 32) + evidence.items)
                 gains = np.where(at >= 0, answers.value[at], 0)
                 found.append(Cases(evidence.signals, evidence.items >= 0, gains, _ideal(answers)[positions]))

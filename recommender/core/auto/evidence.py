@@ -1,5 +1,6 @@
 """Finds each reader's candidates, and measures every signal for them. Tuning and serving both come through here."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -7,12 +8,16 @@ import numpy as np
 from recommender.core.arrays import NO_ROWS, Arrays, Floats, Ints, Mask, Ragged, nest, part
 from recommender.core.auto.ballot import Count, Voters, rows_of, values_of
 from recommender.core.auto.catalogue import Catalogue, fit_catalogue
-from recommender.core.auto.graph import Graph, Links, fit_graph
+from recommender.core.auto.engines import Engine
+from recommender.core.auto.graph import Graph, Links, TextGraph, fit_graph
+from recommender.core.auto.likeness import Comparer
 from recommender.core.auto.settings import Settings
 from recommender.core.auto.signals import OF_ITEMS, OF_READERS, OF_VOTES, ROW, SIGNALS
 from recommender.core.auto.taste import Tastes
 from recommender.core.data import DAY, Dataset, Histories, Scene
 from recommender.core.text import Keywords, fit_keywords
+from recommender.core.text.index import ITEMS_PER_TERM, TERMS_PER_ITEM
+from recommender.core.text.keywords import SEARCH_TERMS
 
 HISTORY_LIMIT = 250  # events
 
@@ -51,13 +56,17 @@ class Witness:
         self.catalogue = Catalogue(part("catalogue", arrays), scene)
         self.keywords = Keywords(part("keywords", arrays), scene)
 
+    @cached_property
+    def _text(self) -> TextGraph:
+        return TextGraph.of(self.keywords)
+
     def gather(
-        self, histories: Histories, ballot: type[Count], n: int, among: Ints | None = None, extra: Ints = NO_ROWS
+        self, histories: Histories, engine: Engine, n: int, among: Ints | None = None, extra: Ints = NO_ROWS
     ) -> Evidence:
         """The evidence for lists of `n`. The first candidates are the `extra` ones, even if barred."""
         tastes = Tastes(histories, self.scene.scale, self.settings)
         liked, liking = tastes.latest(+1, TEXT_HISTORY)
-        size = self.scene.n_items
+        size, ballot = self.scene.n_items, engine.ballot
         by_items = ballot(self.graph.neighbours, Voters(tastes.items, tastes.lasting, tastes.lately, size), size)
         by_readers = ballot(self.graph.chosen, self._neighbours(histories, tastes, ballot), size)
 
@@ -67,8 +76,9 @@ class Witness:
             allowed[among] = True
         items = extra[None].repeat(len(histories), axis=0)
         if not self.keywords.empty:
-            matches = self._matches(liked, liking, max(FROM_TEXT, n // 2), allowed, histories.barred, extra)
-            items = np.concatenate([items, matches], axis=1)
+            by_text = ballot(self._text.items, self._terms(liked, liking, ballot), size)
+            matches = by_text.leaders(max(FROM_TEXT, n // 2), allowed, histories.barred, items)
+            items = np.concatenate([items, rows_of(matches)], axis=1)
         # The chart alone can fill the list.
         from_chart = max(FROM_CHART, 2 * n)
         depths = from_chart + items.shape[1] + histories.barred.starts[1:] - histories.barred.starts[:-1]
@@ -82,7 +92,9 @@ class Witness:
             items = np.concatenate([items, rows_of(leaders)], axis=1)
 
         signals = np.zeros((len(histories), len(SIGNALS), items.shape[1]), np.float32)
-        backers, best_votes = self._count_votes(signals, items, by_items, by_readers, tastes, liked, liking)
+        if not self.keywords.empty:
+            _compare_texts(signals, items, engine.likeness(self.keywords), tastes, liked, liking)
+        backers, best_votes = _count_votes(signals, items, by_items, by_readers)
         self._describe(signals, np.maximum(items, 0), tastes, best_votes)
         return Evidence(items, signals, backers, liked, liking)
 
@@ -91,11 +103,8 @@ class Witness:
         reach = (CO_READER_VOTES // np.maximum(tastes.lengths, 1))[tastes.owners]
         size, k = self.graph.n_readers, int(self.settings.reader_neighbours)
         shared = ballot(self.graph.readers, Voters(tastes.items, tastes.lasting, tastes.lasting, reach), size)
-        nobody = Ragged(np.zeros(len(histories) + 1, np.int64), NO_ROWS)
-        nearest = shared.leaders(k, None, nobody, np.minimum(histories.readers, size)[:, None])
-        weights = values_of(nearest).ravel() ** np.float32(self.settings.sharpness)
-        rows = Ragged(np.arange(len(histories) + 1) * k, rows_of(nearest).ravel())
-        return Voters(rows, weights, weights, ITEMS_PER_NEIGHBOUR)
+        nearest = shared.leaders(k, None, _nothing(len(histories)), np.minimum(histories.readers, size)[:, None])
+        return _as_voters(nearest, values_of(nearest) ** np.float32(self.settings.sharpness), ITEMS_PER_NEIGHBOUR)
 
     def _chart(self, depths: Ints, allowed: Mask, ballot: type[Count]) -> Count:
         """For each reader, one voter that ranks so many items from the top of the chart."""
@@ -104,47 +113,12 @@ class Witness:
         voters = Voters(Ragged(np.arange(len(depths) + 1), np.zeros(len(depths), np.int64)), ones, ones, depths)
         return ballot([Links(chart, merits, merits, np.array([0, len(chart)]))], voters, self.scene.n_items)
 
-    def _matches(self, liked: Ragged, liking: Floats, n: int, allowed: Mask, barred: Ragged, taken: Ints) -> Ints:
-        """Each reader's `n` best matches by text, padded with -1."""
-        items, is_open = np.full((len(liked), n), -1), np.empty(self.scene.n_items, np.bool_)
-        for row in np.flatnonzero(liked.starts[1:] > liked.starts[:-1]).tolist():
-            weights = liking[liked.starts[row] : liked.starts[row + 1]]
-            matches, _ = self.keywords.matches(liked[row], weights, 10 * n + len(weights))
-            is_open[matches] = allowed[matches]
-            is_open[barred[row]] = is_open[taken] = False
-            matches = matches[is_open[matches]][:n]
-            items[row, : len(matches)] = matches
-        return items
-
-    def _count_votes(
-        self,
-        signals: Floats,
-        items: Ints,
-        by_items: Count,
-        by_readers: Count,
-        tastes: Tastes,
-        liked: Ragged,
-        liking: Floats,
-    ) -> tuple[Ints, Floats]:
-        """Fill in the signals `OF_VOTES`. Returns the backers, and the best candidate's amount of each signal."""
-        votes = signals[:, : len(OF_VOTES)]
-        for first, against, count in (
-            (ROW["reader votes"], ROW["refused by similar readers"], by_readers),
-            (ROW["item votes"], ROW["close to refused items"], by_items),
-        ):
-            sums, strongest = count.tally(items)
-            votes[:, first : first + 2], votes[:, against] = sums[:, :2], sums[:, 2]
-            votes[:, first + 2] = values_of(strongest)
-        if not self.keywords.empty:
-            votes[:, ROW["keywords"]] = self.keywords.score_many(liked, liking, items)
-            if tastes.lasting.min(initial=0) < 0:
-                refused = tastes.latest(-1, TEXT_HISTORY)
-                votes[:, ROW["keywords of refused items"]] = self.keywords.score_many(*refused, items)
-        best = votes.max(axis=2, keepdims=True)
-        # Votes against are measured beside the votes for, so that one dislike does not outweigh a long history.
-        best[:, _AGAINST] = np.maximum(best[:, _AGAINST], best[:, _FOR])
-        np.log(1 + votes / (FAINT * best + _LEAST), out=votes)
-        return rows_of(strongest), best[:, :, 0]
+    def _terms(self, liked: Ragged, liking: Floats, ballot: type[Count]) -> Voters:
+        """Each reader's strongest terms, as voters."""
+        terms = ballot(self._text.terms, Voters(liked, liking, liking, TERMS_PER_ITEM), self.keywords.n_terms)
+        nobody = np.empty((len(liked), 0), np.int64)
+        strongest = terms.leaders(SEARCH_TERMS, self.keywords.is_shared, _nothing(len(liked)), nobody)
+        return _as_voters(strongest, values_of(strongest), ITEMS_PER_TERM)
 
     def _describe(self, signals: Floats, items: Ints, tastes: Tastes, best_votes: Floats) -> None:
         """Fill in the signals that follow those of the votes."""
@@ -164,6 +138,40 @@ class Witness:
             np.log(away + 0.05),
         )
         signals[:, -len(OF_READERS) :] = np.array(context).T[:, :, None]
+
+
+def _nothing(readers: int) -> Ragged:
+    return Ragged(np.zeros(readers + 1, np.int64), NO_ROWS)
+
+
+def _as_voters(leaders: Ints, weights: Floats, reach: int) -> Voters:
+    rows = Ragged(np.arange(len(leaders) + 1) * leaders.shape[1], rows_of(leaders).ravel())
+    return Voters(rows, weights.ravel(), weights.ravel(), reach)
+
+
+def _compare_texts(
+    signals: Floats, items: Ints, likeness: Comparer, tastes: Tastes, liked: Ragged, liking: Floats
+) -> None:
+    signals[:, ROW["keywords"]] = likeness.to_tastes(liked, liking, items)
+    if tastes.lasting.min(initial=0) < 0:
+        signals[:, ROW["keywords of refused items"]] = likeness.to_tastes(*tastes.latest(-1, TEXT_HISTORY), items)
+
+
+def _count_votes(signals: Floats, items: Ints, by_items: Count, by_readers: Count) -> tuple[Ints, Floats]:
+    """Finish the signals `OF_VOTES`. Returns the backers, and the best candidate's amount of each signal."""
+    votes = signals[:, : len(OF_VOTES)]
+    for first, against, count in (
+        (ROW["reader votes"], ROW["refused by similar readers"], by_readers),
+        (ROW["item votes"], ROW["close to refused items"], by_items),
+    ):
+        sums, strongest = count.tally(items)
+        votes[:, first : first + 2], votes[:, against] = sums[:, :2], sums[:, 2]
+        votes[:, first + 2] = values_of(strongest)
+    best = votes.max(axis=2, keepdims=True)
+    # Votes against are measured beside the votes for, so that one dislike does not outweigh a long history.
+    best[:, _AGAINST] = np.maximum(best[:, _AGAINST], best[:, _FOR])
+    np.log(1 + votes / (FAINT * best + _LEAST), out=votes)
+    return rows_of(strongest), best[:, :, 0]
 
 
 _FOR = slice(ROW["item votes"], ROW["keywords"] + 1, 3)  # and "reader votes" between them

@@ -1,6 +1,6 @@
-"""The links that votes travel along: item to item, item to reader, and reader to item."""
+"""The links that votes travel along: between items and items, readers or terms."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from recommender.core.arrays import NO_ROWS, Arrays, Floats, Ints, nest, part
 from recommender.core.auto.settings import Settings
 from recommender.core.auto.taste import FAINTEST_HEAT, verdicts
 from recommender.core.data import DAY, Dataset, Log, Scene
+from recommender.core.text import Keywords
 
 HEAT_HALF_LIFE = 3 * DAY
 MAX_HISTORY = 500  # of a reader's latest items, which bounds the pairs that one reader adds
@@ -73,6 +74,25 @@ class Graph:
             order = np.lexsort((log.time, log.item))
             self.readers += (Links(log.reader[order], to_reader[order], to_reader[order], log.item[order], True),)
             self.chosen += (Links(log.item, to_item, to_item * (FAINTEST_HEAT + 1), log.reader, True),)
+
+
+class TextGraph(NamedTuple):
+    """The keyword index as links, with a second layer for the fresh items."""
+
+    terms: tuple[Links, ...]  # of each item
+    items: tuple[Links, ...]  # of each term
+
+    @classmethod
+    def of(cls, keywords: Keywords) -> Self:
+        lists = keywords.built.vectors, keywords.built.postings
+        terms, items = (Links(each.values, each.weights, each.weights, each.starts) for each in lists)
+        if keywords.fresh is None:
+            return cls((terms,), (items,))
+        by_item, by_term = keywords.fresh.by_item, keywords.fresh.by_term
+        return cls(
+            (terms, Links(by_item.term, by_item.weight, by_item.weight, by_item.item, sparse=True)),
+            (items, Links(by_term.item, by_term.weight, by_term.weight, by_term.term, sparse=True)),
+        )
 
 
 def _link_values(log: Log, lengths: Floats, popularity: Floats, settings: Settings) -> tuple[Floats, Floats]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recommender.core.arrays import NO_ROWS, Arrays, Floats, Ints, Ragged, best_first, part
-from recommender.core.auto.ballot import Ballot, Count
+from recommender.core.auto.engines import FOR_ONE_READER, Engine, for_many_readers
 from recommender.core.auto.evidence import HISTORY_LIMIT, TEXT_HISTORY, Evidence, Witness
 from recommender.core.auto.reasons import explain
 from recommender.core.auto.signals import GROUPS, OF_VOTES
@@ -64,21 +64,20 @@ class AutoScorer(Scorer):
             return ranking
         page = None if near is None else self._page(near, n, among)
 
-        def fill(start: int, size: int, ballot: type[Count]) -> None:
+        def fill(start: int, size: int, engine: Engine) -> None:
             rows = slice(start, min(start + size, len(histories)))
             block = histories if size == len(histories) else histories.take(np.arange(rows.start, rows.stop))
-            found = self._lists(block, ballot, n, among, page)
+            found = self._lists(block, engine, n, among, page)
             ranking.item[rows], ranking.score[rows], ranking.why[rows], ranking.because[rows] = found
 
         if len(histories) < COMPILE_FROM:
             for row in range(len(histories)):
-                fill(row, 1, Ballot)
+                fill(row, 1, FOR_ONE_READER)
             return ranking
-        from recommender.core.auto.loops import CompiledBallot
         from recommender.core.kernel.inputs import usable_cpus
 
         with ThreadPoolExecutor(min(usable_cpus(), MAX_THREADS)) as pool:
-            list(pool.map(lambda start: fill(start, BLOCK, CompiledBallot), range(0, len(histories), BLOCK)))
+            list(pool.map(lambda start: fill(start, BLOCK, for_many_readers()), range(0, len(histories), BLOCK)))
         return ranking
 
     def similar(self, item: int, n: int, among: Ints | None = None) -> Ranking:
@@ -104,7 +103,7 @@ class AutoScorer(Scorer):
         if not len(items):
             return {}
         distinct, places = np.unique(items, return_inverse=True)
-        evidence = self._witness.gather(history.latest(HISTORY_LIMIT), Ballot, 10, extra=distinct)
+        evidence = self._witness.gather(history.latest(HISTORY_LIMIT), FOR_ONE_READER, 10, extra=distinct)
         [shares] = self._blend.shares(evidence.signals[:, :, places], _usual(evidence))
         return dict(zip(GROUPS, shares.astype(np.float64), strict=True))
 
@@ -119,7 +118,7 @@ class AutoScorer(Scorer):
         """How far each group of signals moves these readers' candidates apart."""
         spreads = np.zeros(len(GROUPS))
         for row in range(len(histories)):
-            evidence = self._witness.gather(histories.take(np.array([row])).latest(HISTORY_LIMIT), Ballot, 10)
+            evidence = self._witness.gather(histories.take(np.array([row])).latest(HISTORY_LIMIT), FOR_ONE_READER, 10)
             if (real := evidence.items[0] >= 0).any():
                 spreads += self._blend.shares(evidence.signals[:, :, real], _usual(evidence))[0].std(axis=1)
         return spreads.round(3)
@@ -130,10 +129,10 @@ class AutoScorer(Scorer):
         return Page(item, related[best], closeness[best] / closeness.max(initial=1e-12))
 
     def _lists(
-        self, histories: Histories, ballot: type[Count], n: int, among: Ints | None, page: Page | None
+        self, histories: Histories, engine: Engine, n: int, among: Ints | None, page: Page | None
     ) -> tuple[Ints, Floats, Ints, Ints]:
         """The four columns of a ranking."""
-        evidence = self._witness.gather(histories, ballot, n, among, NO_ROWS if page is None else page.related)
+        evidence = self._witness.gather(histories, engine, n, among, NO_ROWS if page is None else page.related)
         scores = self._blend.scores(evidence.signals) + encouragement(evidence.signals, self._variety)
         if page is not None:
             scores = TASTE_BESIDE_A_PAGE * scores + RELATEDNESS * np.log(UNRELATED)
@@ -147,7 +146,7 @@ class AutoScorer(Scorer):
         scores = scores[rows, best]
         items = np.where(scores > -np.inf, evidence.items[rows, best], -1)
         if self._variety and not self._keywords.empty:
-            scores -= redundancy(items, self._keywords, self._variety)
+            scores -= redundancy(items, engine.likeness(self._keywords), self._variety)
             order = np.argsort(-scores, axis=1, kind="stable")
             best, scores, items = best[rows, order], scores[rows, order], items[rows, order]
         best, scores, items = best[:, :n], scores[:, :n], items[:, :n]
@@ -159,10 +158,9 @@ class AutoScorer(Scorer):
             related = best < len(page.related)
             why[related], because[related] = Why.RELATED, page.item
         why[items < 0], because[items < 0], scores[items < 0] = Why.SUGGESTED, -1, 0
-        for row in np.flatnonzero((why == Why.KEYWORDS).any(axis=1)):
-            by_text, mine = why[row] == Why.KEYWORDS, slice(*evidence.liked.starts[row : row + 2])
-            liked, liking = evidence.liked.values[mine], evidence.liking[mine]
-            because[row, by_text] = self._keywords.closest(liked, liking, items[row, by_text])
+        if (by_text := why == Why.KEYWORDS).any():
+            asked = np.where(by_text, items, -1)
+            because[by_text] = engine.likeness(self._keywords).closest(evidence.liked, evidence.liking, asked)[by_text]
         return items, scores, why, because
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from recommender.core.arrays import Floats, Ints
+from recommender.core.auto.likeness import Comparer
 from recommender.core.auto.signals import ROW
-from recommender.core.text import Keywords
 
 # All in units of the score, at a variety of 1.
 CHANCE = 1.5  # for an item published just now that nobody has chosen
@@ -26,15 +26,10 @@ def encouragement(signals: Floats, variety: float) -> Floats:
     return bonus
 
 
-def redundancy(ranked: Ints, keywords: Keywords, variety: float) -> Floats:
+def redundancy(ranked: Ints, likeness: Comparer, variety: float) -> Floats:
     """What to take from each item's score for resembling one before it in its row. Rows may end in -1."""
     closest = np.zeros(ranked.shape, np.float32)
-    compared = ranked[:, :MAX_COMPARED]
-    before = np.tri(compared.shape[1], k=-1, dtype=np.float32)
-    for row, items in enumerate(compared):
-        n = np.count_nonzero(items >= 0)
-        if n > 1:
-            closest[row, :n] = (keywords.pairwise(items[:n]) * before[:n, :n]).max(axis=1)
+    closest[:, :MAX_COMPARED] = likeness.to_earlier(ranked[:, :MAX_COMPARED])
     duplication = np.maximum(closest - NEAR_DUPLICATE, 0) / (1 - NEAR_DUPLICATE)
     penalty: Floats = variety * (LIKENESS * closest**2 + DUPLICATE * duplication)
     return penalty

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.extending import register_jitable
+from numpy.typing import NDArray
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -37,6 +39,13 @@ def compiled_in_place(function: Function) -> Function:
 def helper(function: Function) -> Function:
     """A part of a `compiled_in_place` function. Python cannot call it, which makes it quicker to compile."""
     return register_jitable(**OPTIONS, _nrt=False, no_cpython_wrapper=True)(function)
+
+
+def fixed(array: NDArray[Any], dtype: type[np.generic]) -> NDArray[Any]:
+    """Read-only and of one type, since numba compiles again for every other combination."""
+    view = np.ascontiguousarray(array, dtype).view()
+    view.flags.writeable = False
+    return view
 
 
 def _cached(function: Function, **extra: Any) -> Function:

@@ -3,14 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from recommender.core.arrays import Arrays, Ints, locate
+from recommender.core.arrays import Arrays, Floats, Ints, locate
 from recommender.core.data import Document
 from recommender.core.text.counts import Counts
 from recommender.core.text.index import Shelf
 from recommender.core.text.words import analyser
+
+
+class Entries(NamedTuple):
+    """Which item has which term, by the scene's numbers for both."""
+
+    item: Ints
+    term: Ints
+    weight: Floats
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +31,8 @@ class Fresh:
     ordered: Ints  # the same, sorted
     order: Ints
     n_terms: int  # on both shelves together
+    by_item: Entries
+    by_term: Entries
 
     def find(self, numbers: Ints) -> tuple[Ints, Ints]:
         """The positions of the terms that this shelf has, and its own numbers for them."""
@@ -40,7 +51,13 @@ def fresh_keywords(arrays: Arrays, documents: Sequence[Document]) -> Fresh:
         new = np.flatnonzero(numbers < 0)
         numbers[new] = len(built.terms) + np.arange(len(new))
         order = numbers.argsort()
-        kept.append(Fresh(shelf, numbers, numbers[order], order, len(built.terms) + len(new)))
+        rows, vectors = len(built.vectors), shelf.vectors
+        by_item = Entries(
+            vectors.owners().astype(np.intp) + rows, numbers[vectors.values].astype(np.int32), vectors.weights
+        )
+        lengths, items, weights = shelf.postings.take(order)
+        by_term = Entries((items + rows).astype(np.int32), numbers[order].repeat(lengths), weights)
+        kept.append(Fresh(shelf, numbers, numbers[order], order, len(built.terms) + len(new), by_item, by_term))
     return kept[0]
 
 

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from recommender.core.arrays import Floats, Ints, Mask, Ragged
 from recommender.core.auto.ballot import Tally, Voters
 from recommender.core.auto.graph import Links
-from recommender.core.kernel.jit import compiled_in_place, helper
+from recommender.core.kernel.jit import compiled_in_place, fixed, helper
 
 SIXTEENTH = 4 << 55  # taking this from a packed number divides its value by 16
 
@@ -22,8 +21,8 @@ class CompiledBallot:
         if len(layers) == 1:  # The loops are compiled once, for two layers.
             nowhere = np.zeros(len(voters.weights), np.int64)
             self._layers.append(_layer(layers[0], nowhere, nowhere))
-        self._bounds, self._rows = _fixed(voters.rows.starts, np.int64), _fixed(voters.rows.values, np.int64)
-        self._weights, self._hot_weights = _fixed(voters.weights, np.float32), _fixed(voters.hot_weights, np.float32)
+        self._bounds, self._rows = fixed(voters.rows.starts, np.int64), fixed(voters.rows.values, np.int64)
+        self._weights, self._hot_weights = fixed(voters.weights, np.float32), fixed(voters.hot_weights, np.float32)
         self._size = size
 
     def leaders(self, k: int, allowed: Mask | None, barred: Ragged, taken: Ints) -> Ints:
@@ -32,8 +31,8 @@ class CompiledBallot:
         room = int(np.diff(votes_before[self._bounds]).max()) + 1
         _leaders(
             tuple(self._layers), self._bounds, self._hot_weights, k,
-            _fixed(np.ones(self._size, np.bool_) if allowed is None else allowed, np.bool_),
-            _fixed(barred.starts, np.int64), _fixed(barred.values, np.int64), _fixed(taken, np.int64),
+            fixed(np.ones(self._size, np.bool_) if allowed is None else allowed, np.bool_),
+            fixed(barred.starts, np.int64), fixed(barred.values, np.int64), fixed(taken, np.int64),
             np.zeros(self._size + 1, np.float32), np.empty(room, np.uint32), np.empty(room, np.int64), leaders,
         )  # fmt: skip
         leaders.sort()
@@ -45,7 +44,7 @@ class CompiledBallot:
         longest = max(int((layer[1] - layer[0]).max(initial=0)) for layer in self._layers)
         _tally(
             tuple(self._layers), self._bounds, self._rows, self._weights, self._hot_weights,
-            _fixed(candidates, np.int64), np.zeros(self._size + 1, np.uint32), np.empty(longest + 1, np.uint64), *tally,
+            fixed(candidates, np.int64), np.zeros(self._size + 1, np.uint32), np.empty(longest + 1, np.uint64), *tally,
         )  # fmt: skip
         return tally
 
@@ -53,19 +52,12 @@ class CompiledBallot:
 def _layer(links: Links, starts: Ints, ends: Ints) -> Layer:
     # Unsigned positions spare the loops a test for negative ones.
     return (
-        _fixed(starts, np.int64).view(np.uint64),
-        _fixed(ends, np.int64).view(np.uint64),
-        _fixed(links.targets, np.int32).view(np.uint32),
-        _fixed(links.values, np.float32),
-        _fixed(links.hot_values, np.float32),
+        fixed(starts, np.int64).view(np.uint64),
+        fixed(ends, np.int64).view(np.uint64),
+        fixed(links.targets, np.int32).view(np.uint32),
+        fixed(links.values, np.float32),
+        fixed(links.hot_values, np.float32),
     )
-
-
-def _fixed(array: NDArray[Any], dtype: type[np.generic]) -> NDArray[Any]:
-    """Read-only and of one type, since numba compiles again for every other combination."""
-    view = np.ascontiguousarray(array, dtype).view()
-    view.flags.writeable = False
-    return view
 
 
 @helper
