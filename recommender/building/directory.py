@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recommender.building.items import Item
-from recommender.core.arrays import Arrays, Floats, Ints, Mask, Ragged, locate
+from recommender.core.arrays import Arrays, Floats, Ints, Mask, Ragged, locate, spans
 
 Keys = NDArray[np.bytes_]
 
 
 def encode(keys: Iterable[str]) -> Keys:
-    return np.array([key.encode() for key in keys], np.bytes_)
+    return np.array(list(map(str.encode, keys)), np.bytes_)
 
 
 def look_up(ordered: Keys, values: Ints, wanted: Iterable[str]) -> Ints:
@@ -72,11 +72,13 @@ class Directory:
     def rows(self, keys: Iterable[str]) -> Ints:
         return look_up(self.item_keys, self.item_rows, keys)
 
-    def members(self, rows: Ints) -> list[list[str]]:
-        if len(self.member_keys) == self.n_items:
-            return [[key.decode()] for key in self.member_keys[rows].tolist()]
-        bounds = zip(self.member_starts[rows].tolist(), self.member_starts[rows + 1].tolist(), strict=True)
-        return [[key.decode() for key in self.member_keys[start:end].tolist()] for start, end in bounds]
+    def members(self, rows: Ints) -> tuple[list[int], list[str]]:
+        """The keys of these rows' items, end to end, and before them the row of each."""
+        at = rows
+        if len(self.member_keys) > self.n_items:
+            lengths = self.member_starts[rows + 1] - self.member_starts[rows]
+            rows, at = rows.repeat(lengths), spans(self.member_starts[rows], lengths)
+        return rows.tolist(), list(map(bytes.decode, self.member_keys[at].tolist()))
 
     def reader_rows(self, keys: Sequence[str], is_visitor: Sequence[bool]) -> Ints:
         wanted = encode(keys)

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import groupby, islice
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -175,7 +176,8 @@ def _read_anonymous(label: str, database: str, open_hour: int) -> _KeyedLog:
 
 def _corpus(recommender: Recommender, directory: Directory, database: str | None) -> Corpus:
     def read(rows: range) -> list[Document]:
-        stories = [keys[: site.MEMBERS_DESCRIBED] for keys in directory.members(np.array(rows))]
+        members = groupby(zip(*directory.members(np.array(rows)), strict=True), itemgetter(0))
+        stories = [[key for _, key in story][: site.MEMBERS_DESCRIBED] for _, story in members]
         documents = iter(site.read_documents(recommender, [key for keys in stories for key in keys], database))
         return [site.story_document(list(islice(documents, len(keys)))) for keys in stories]
 

@@ -44,7 +44,7 @@ def run_starts(ordered: NDArray[Any]) -> Mask:
 def locate(ordered: NDArray[Any], wanted: NDArray[Any]) -> Ints:
     """The position of each wanted value in a sorted array, or -1."""
     if not len(ordered):
-        return np.full(len(wanted), -1)
+        return np.full(wanted.shape, -1)
     at = np.minimum(ordered.searchsorted(wanted), len(ordered) - 1)
     return np.where(ordered[at] == wanted, at, -1)
 

@@ -1,7 +1,7 @@
 """From a scorer's list to a full one. Pages, batches and the evaluation all come through here."""
 
 from collections.abc import Mapping
-from dataclasses import astuple, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -35,8 +35,7 @@ class Lineup:
         others = barred[barred != item]
         ranking = self.scorer(name).similar(item, n + len(others), among)
         if len(others):
-            kept = np.flatnonzero(~np.isin(ranking.item[0], others))[:n]
-            ranking = Ranking(*(column[:, kept] for column in astuple(ranking)))
+            ranking = ranking.first(n, ~np.isin(ranking.item, others))
         return self._fill(ranking, Histories.blank(np.append(others, item)), n, among)
 
     def predict(self, name: str, histories: Histories, positions: Ints, items: Ints) -> Floats:
@@ -47,10 +46,7 @@ class Lineup:
         return predicted
 
     def _fill(self, ranking: Ranking, histories: Histories, n: int, among: Ints | None) -> Ranking:
-        if ranking.item.shape[1] < n:
-            narrow, ranking = ranking, Ranking.blank(len(histories), n)
-            for row in range(len(histories)):
-                ranking.put(row, narrow.item[row], narrow.score[row], narrow.why[row], narrow.because[row])
+        ranking = ranking.widened(n)
         for name in FILLERS:
             short = np.flatnonzero(ranking.item[:, -1:] < 0)
             if not len(short):

@@ -1,11 +1,12 @@
 """The one protocol between a trained strategy and whatever asks it for lists."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 
-from recommender.core.arrays import NO_ROWS, Arrays, Floats, Ints, best_first
+from recommender.core.arrays import NO_ROWS, Arrays, Floats, Ints, Mask, best_first
 from recommender.core.codes import Why
 from recommender.core.data import Dataset, Histories, Log, Scene
 
@@ -29,6 +30,30 @@ class Ranking:
         ranking = cls.blank(1, len(items))
         ranking.put(0, items, scores, why, because)
         return ranking
+
+    @classmethod
+    def side_by_side(cls, rankings: Sequence["Ranking"]) -> Self:
+        return cls(*map(np.hstack, zip(*(ranking.columns() for ranking in rankings), strict=True)))
+
+    def columns(self) -> tuple[Any, ...]:
+        return self.item, self.score, self.why, self.because
+
+    def at(self, places: Ints) -> "Ranking":
+        """For each list, its entries at these places."""
+        rows = np.arange(len(places))[:, None]
+        return Ranking(*(column[rows, places] for column in self.columns()))
+
+    def first(self, n: int, wanted: Mask) -> "Ranking":
+        """The first `n` wanted entries of each list."""
+        places = np.argsort(~wanted, axis=1, kind="stable")[:, :n]
+        kept = self.at(places)
+        padding = np.arange(places.shape[1]) >= wanted.sum(axis=1, keepdims=True)
+        kept.item[padding] = kept.because[padding] = -1
+        return kept
+
+    def widened(self, n: int) -> "Ranking":
+        lists, width = self.item.shape
+        return Ranking.side_by_side([self, Ranking.blank(lists, n - width)]) if width < n else self
 
     def put(
         self, row: int, items: Ints, scores: Floats, why: Ints | int, because: Ints | int = -1, at: int = 0

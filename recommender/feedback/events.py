@@ -1,7 +1,8 @@
 """Feedback with its keys, as plain tuples. Every list reads it, so it skips the ORM's query building."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import chain
 from typing import Any
 
 from django.db import connections
@@ -47,6 +48,12 @@ def has_any(label: str, identity: Identity, item_keys: Sequence[str]) -> bool:
 def after(label: str, last_id: int, limit: int) -> list[Event]:
     """The latest rows that were stored after the one with this id."""
     return _select(_FEEDBACK_FIRST, "f.id > %s ORDER BY f.id DESC LIMIT %s", label, last_id, limit)
+
+
+def columns(events: Iterable[Event]) -> list[list[Any]]:
+    """As `zip(*events)`, whose iterator for each event would keep the garbage collector busy."""
+    cells = list(chain.from_iterable(events))
+    return [cells[column::6] for column in range(6)]
 
 
 def _select(tables: str, condition: str, *parameters: Any, many: Sequence[str] = ()) -> list[Event]:

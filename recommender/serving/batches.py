@@ -11,6 +11,7 @@ from django.db.models import Lookup, Manager, QuerySet
 from recommender.registry import Reader, Recommender, Who, as_reader
 from recommender.registry.reader import Identity
 from recommender.serving.lists import Ask, serve_group
+from recommender.serving.reasons import Explained
 from recommender.serving.results import Recommendation
 from recommender.serving.shelf import Shelf, narrowed, querysets
 from recommender.serving.traffic import strategy_for
@@ -42,7 +43,7 @@ def serve_many(
             instances.clear()
         readers = [as_reader(user, recommender) for user in chunk]
         excluded = exclusions(readers) if exclusions else {}
-        lists: dict[int, list[Recommendation]] = {}
+        lists: dict[int, tuple[Explained, int]] = {}
         for (rights, strategy), group in _groups(recommender, readers, ask).items():
             # A reader's own annotations must not reach another, so only unrestricted instances are kept.
             cache = instances if rights == (None, None) else None
@@ -50,9 +51,11 @@ def serve_many(
             identities = list(group.members)
             barred = [excluded.get(identity, ()) for identity in identities]
             served = serve_group(recommender, identities, barred, ask, strategy, shelf)
-            for positions, found in zip(group.members.values(), served, strict=True):
-                lists.update(dict.fromkeys(positions, found))
-        yield from ((user, lists[position]) for position, user in enumerate(chunk))
+            for member, positions in enumerate(group.members.values()):
+                lists.update(dict.fromkeys(positions, (served, member)))
+        for position, user in enumerate(chunk):
+            served, member = lists[position]
+            yield user, served[member]
 
 
 def _chunks(users: Iterable[Who] | Manager[Any]) -> Iterator[list[Who]]:

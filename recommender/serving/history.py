@@ -49,9 +49,7 @@ class Past:
     @cached_property
     def columns(self) -> tuple[Sequence[int], Sequence[str], Sequence[int], Sequence[float], Sequence[float]]:
         """Each event's reader, as a position, and its item key, kind, value and time."""
-        if not self.events:
-            return (), (), (), (), ()
-        readers, is_visitor, items, kinds, values, times = zip(*self.events, strict=True)
+        readers, is_visitor, items, kinds, values, times = events.columns(self.events)
         if len(self.identities) == 1:
             return [0] * len(items), items, kinds, values, times
         positions: dict[object, int] = {identity: at for at, identity in enumerate(self.identities)}
@@ -94,12 +92,15 @@ class Audience:
             readers.append(np.zeros(len(items[-1]), np.int32))
         return Ragged.group(np.concatenate(readers), np.concatenate(items), len(reader_rows))
 
-    def evidence(self, positions: Sequence[int], rows: Sequence[int]) -> list[events.Event | None]:
-        """For each reader and item, their strongest sign of interest in it: a like, else a good rating, else a read."""
+    def evidence(self, rows: Ints) -> Ints:
+        """For each item in each reader's row, where their strongest sign of interest in it is in the past, or -1.
+
+        That is a like, else a good rating, else a read.
+        """
         log = self.log
         fond = np.flatnonzero(~log.negative(scale_of(self.stage.recommender)) & (log.item >= 0))
         pairs = log.pairs()[fond]
-        order = np.lexsort((log.kind[fond], pairs))
-        at = locate(pairs[order], (np.array(positions, np.int64) << 32) | np.array(rows, np.int64))
-        found = np.append(fond[order], -1)[at].tolist()
-        return [self.past.events[index] if index >= 0 else None for index in found]
+        order = (pairs * 4 + log.kind[fond]).argsort(kind="stable")
+        at = locate(pairs[order], (np.arange(len(rows))[:, None] << 32) | rows)
+        found: Ints = np.append(fond[order], -1)[at]
+        return found

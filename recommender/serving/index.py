@@ -1,6 +1,6 @@
 """Rows for the items of a build, and after them for the fresh items that it has not seen."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -47,11 +47,11 @@ class ItemIndex:
     def unknown(self, keys: Sequence[str]) -> list[str]:
         return [keys[at] for at in np.flatnonzero(self.rows(keys) < 0).tolist()]
 
-    def members(self, rows: Iterable[int]) -> dict[int, list[str]]:
-        """The keys of each row's items."""
-        wanted, size = set(rows), self.directory.n_items
-        built = [row for row in wanted if 0 <= row < size]
-        found = dict(zip(built, self.directory.members(np.array(built, np.intp)), strict=True))
-        for row in self.fresh_members.keys() & wanted:
-            found[row] = found.get(row, []) + self.fresh_members[row]
-        return found
+    def members(self, rows: Collection[int]) -> tuple[list[int], list[str]]:
+        """The keys of these rows' items, in each row's own order, and before them the row of each."""
+        size = self.directory.n_items
+        owners, keys = self.directory.members(np.array([row for row in rows if 0 <= row < size], np.intp))
+        for row in filter(self.fresh_members.__contains__, rows):
+            owners += [row] * len(self.fresh_members[row])
+            keys += self.fresh_members[row]
+        return owners, keys

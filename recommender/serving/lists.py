@@ -18,10 +18,10 @@ from recommender.registry.reader import Identity
 from recommender.serving.current import current_stage, knowing
 from recommender.serving.history import Audience, Past
 from recommender.serving.news import NEWEST_ITEMS
-from recommender.serving.reasons import explain
+from recommender.serving.reasons import Explained
 from recommender.serving.results import Recommendation
 from recommender.serving.rules import Medium
-from recommender.serving.selection import Pick, Selection
+from recommender.serving.selection import Picks, Selection
 from recommender.serving.shelf import Shelf, added_conditions, narrowed, querysets, shares_rows
 from recommender.serving.stage import Stage
 from recommender.serving.traffic import strategy_for
@@ -80,8 +80,7 @@ def serve(recommender: Recommender, reader: Reader, ask: Ask, exclude: Any = ())
     visible, candidates = querysets(recommender, published, reader)
     eligible = narrowed(candidates, ask.within, ask.filters)
     shelf = Shelf(visible, eligible, condition=added_conditions(published, eligible))
-    [found] = serve_group(recommender, [reader.identity], [item_keys(recommender, exclude)], ask, strategy, shelf)
-    return found
+    return serve_group(recommender, [reader.identity], [item_keys(recommender, exclude)], ask, strategy, shelf)[0]
 
 
 def serve_group(
@@ -91,7 +90,7 @@ def serve_group(
     ask: Ask,
     strategy: str,
     shelf: Shelf,
-) -> list[list[Recommendation]]:
+) -> Explained:
     """The lists of different readers who have the same strategy and the same shelf."""
     stage = current_stage(recommender)
     if ask.near is not None or ask.lead:
@@ -99,10 +98,10 @@ def serve_group(
     excluded = [[*keys, *_never_offered(recommender, who, ask)] for keys, who in zip(excluded, identities, strict=True)]
     limit = stage.attempt(strategy, lambda name: stage.lineup.scorer(name).history_limit)
     past = Past.read(recommender, identities if ask.personal else [None] * len(identities), limit)
-    audience, lists = _select(stage, past, excluded, ask, strategy, shelf)
-    if not past.is_whole and not _is_sound(audience, lists[0], ask.n):
-        audience, lists = _select(audience.stage, Past.read(recommender, identities), excluded, ask, strategy, shelf)
-    return explain(lists, audience, shelf, strategy, ask.near)
+    audience, picks = _select(stage, past, excluded, ask, strategy, shelf)
+    if not past.is_whole and not _is_sound(audience, picks, ask.n):
+        audience, picks = _select(audience.stage, Past.read(recommender, identities), excluded, ask, strategy, shelf)
+    return Explained(picks, audience, shelf, strategy, ask.near)
 
 
 def _never_offered(recommender: Recommender, identity: Identity | None, ask: Ask) -> list[str]:
@@ -114,22 +113,22 @@ def _never_offered(recommender: Recommender, identity: Identity | None, ask: Ask
 
 def _select(
     stage: Stage, past: Past, excluded: Sequence[Sequence[str]], ask: Ask, strategy: str, shelf: Shelf
-) -> tuple[Audience, list[list[Pick]]]:
+) -> tuple[Audience, Picks]:
     audience = Audience(stage, past, excluded)
     if audience.has_strangers and not stage.is_crowded:
         wider = knowing(stage, stage.strangers(past.item_keys)[:NEWEST_ITEMS])
         audience = audience if wider is stage else Audience(wider, past, excluded)
-    lists = _choose(audience, ask, strategy, shelf)
+    picks = _choose(audience, ask, strategy, shelf)
     # The database may know eligible items that the stage does not, such as ones that another process just published.
     for strangers in batched(shelf.strangers[::-1], max(ask.n, NEWEST_ITEMS)):
-        if audience.stage.is_crowded and all(len(picks) == ask.n for picks in lists):
+        if audience.stage.is_crowded and picks.are_full(ask.n).all():
             break
         audience = Audience(knowing(audience.stage, strangers), past, excluded)
-        lists = _choose(audience, ask, strategy, shelf)
-    return audience, lists
+        picks = _choose(audience, ask, strategy, shelf)
+    return audience, picks
 
 
-def _choose(audience: Audience, ask: Ask, strategy: str, shelf: Shelf) -> list[list[Pick]]:
+def _choose(audience: Audience, ask: Ask, strategy: str, shelf: Shelf) -> Picks:
     stage, lineup = audience.stage, audience.stage.lineup
     near = None if ask.near is None else int(stage.index.rows([ask.near])[0])
     near = None if near == -1 else near
@@ -147,9 +146,9 @@ def _choose(audience: Audience, ask: Ask, strategy: str, shelf: Shelf) -> list[l
     return selection.choose(len(audience.histories), int(ask.n), expect_few=ask.narrows)
 
 
-def _is_sound(audience: Audience, picks: Sequence[Pick], n: int) -> bool:
+def _is_sound(audience: Audience, picks: Picks, n: int) -> bool:
     """Whether a list made from the latest part of a long history is full, and holds nothing from the older part."""
     stage, [identity] = audience.stage, audience.past.identities
     assert identity is not None
-    keys = [key for keys in stage.index.members(candidate[0] for _, candidate in picks).values() for key in keys]
-    return len(picks) == n and not events.has_any(stage.recommender.label, identity, keys)
+    _, keys = stage.index.members(picks.ranking.item[0].tolist())
+    return bool(picks.are_full(n)[0]) and not events.has_any(stage.recommender.label, identity, keys)

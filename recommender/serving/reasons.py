@@ -1,12 +1,11 @@
 """From picks to recommendations that say why."""
 
-from collections.abc import Sequence
 from functools import partial
 
 from recommender.core.codes import Kind, Why
 from recommender.serving.history import Audience
 from recommender.serving.results import Reason, Recommendation
-from recommender.serving.selection import Pick
+from recommender.serving.selection import Picks
 from recommender.serving.shelf import Shelf
 from recommender.serving.stage import Stage
 
@@ -20,39 +19,46 @@ PLAIN = {
 }
 CODES = {Kind.LIKE.value: "liked", Kind.RATING.value: "rated", Kind.READ.value: "read"}
 _WITH_KEYWORDS = {Why.KEYWORDS.value, Why.RELATED.value}
+THE_PAGE = -2  # in place of an event, as the evidence for a reason
 
 
-def explain(
-    lists: Sequence[Sequence[Pick]], audience: Audience, shelf: Shelf, strategy: str, near: str | None
-) -> list[list[Recommendation]]:
-    """A reason names only the item on the page or one of this reader's own, and only if they may see it."""
-    stage = audience.stage
-    near_row = int(stage.index.rows([near])[0]) if near is not None else -1
-    asked = list({(at, each[3]) for at, picks in enumerate(lists) for _, each in picks if each[3] >= 0})
-    found = audience.evidence([at for at, _ in asked], [row for _, row in asked]) if asked else []
-    causes = {pair: (CODES[event[3]], event[2]) for pair, event in zip(asked, found, strict=True) if event}
-    if near is not None:
-        causes |= {pair: ("related", near) for pair in asked if pair[1] == near_row}
-    shelf.fetch({key for picks in lists for key, _ in picks}, {key for _, key in causes.values()})
-    items, nameable = shelf.instances, shelf.nameable
-    named = {pair: Reason(code, items[key]) for pair, (code, key) in causes.items() if key in nameable and key in items}
+class Explained:
+    """Each reader's list, made when it is asked for, so that a batch never holds them all.
 
-    def reason(at: int, row: int, why: int, cause: int) -> Reason:
-        plain = named.get((at, cause))
-        if plain is None or why in PLAIN:
-            return PLAIN.get(why, SUGGESTED)
-        if why in _WITH_KEYWORDS:
-            return Reason(plain.code, plain.item, partial(_shared_keywords, stage, strategy, row, cause))
-        return plain
+    A reason names only the item on the page or one of this reader's own, and only if they may see it.
+    """
 
-    return [
-        [
-            Recommendation(items[key], score, reason(at, row, why, cause), strategy)
-            for key, (row, score, why, cause) in picks
-            if key in items
+    def __init__(self, picks: Picks, audience: Audience, shelf: Shelf, strategy: str, near: str | None) -> None:
+        self._stage, self._strategy, self._items = audience.stage, strategy, shelf.instances
+        ranking, events = picks.ranking, audience.past.events
+        evidence = audience.evidence(ranking.because)
+        if near is not None:
+            evidence[(ranking.because == self._stage.index.rows([near])[0]) & (ranking.because >= 0)] = THE_PAGE
+        causes = {
+            at: ("related", near or "") if at == THE_PAGE else (CODES[events[at][3]], events[at][2])
+            for at in set(evidence.ravel().tolist()) - {-1}
+        }
+        listed = {row: picks.keys[row] for row in set(ranking.item.ravel().tolist()) - {-1}}
+        shelf.fetch(listed.values(), {key for _, key in causes.values()})
+        self._keys = {row: key for row, key in listed.items() if key in self._items}
+        self._causes = {at: each for at, each in causes.items() if each[1] in shelf.nameable and each[1] in self._items}
+        self._columns = *ranking.columns(), evidence
+
+    def __getitem__(self, position: int) -> list[Recommendation]:
+        keys, items = self._keys, self._items
+        return [
+            Recommendation(items[keys[row]], score, PLAIN.get(why) or self._reason(row, why, cause, at), self._strategy)
+            for row, score, why, cause, at in zip(*(each[position].tolist() for each in self._columns), strict=True)
+            if row in keys
         ]
-        for at, picks in enumerate(lists)
-    ]
+
+    def _reason(self, row: int, why: int, cause: int, evidence: int) -> Reason:
+        if evidence not in self._causes:
+            return SUGGESTED
+        code, key = self._causes[evidence]
+        if why in _WITH_KEYWORDS:
+            return Reason(code, self._items[key], partial(_shared_keywords, self._stage, self._strategy, row, cause))
+        return Reason(code, self._items[key])
 
 
 def _shared_keywords(stage: Stage, strategy: str, row: int, other: int) -> tuple[str, ...]:

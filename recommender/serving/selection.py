@@ -1,11 +1,12 @@
 """From a strategy's ranking to items that the database allows, with the editors' rules applied."""
 
-from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
+from collections.abc import Callable, Container, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from recommender.core.arrays import Ints
+from recommender.core.arrays import NO_ROWS, Ints, Mask
 from recommender.core.codes import Why
 from recommender.core.scoring import Ranking
 from recommender.models import Rule
@@ -13,9 +14,6 @@ from recommender.serving.rules import Medium
 from recommender.serving.shelf import Shelf
 from recommender.serving.stage import Stage
 
-# An item's row, its score, why it is listed, and the row behind that reason.
-Candidate = tuple[int, float, int, int]
-Pick = tuple[str, Candidate]
 # Takes the readers' positions (None for all), a length, and the rows to choose among.
 Ranker = Callable[[Ints | None, int, Ints | None], Ranking]
 
@@ -28,10 +26,20 @@ PINNED_CANDIDATES = 30
 REMEMBERED_CONDITIONS = 100
 
 
+class Picks(NamedTuple):
+    ranking: Ranking
+    keys: dict[int, str]  # for each row in it, the item that stands for that story
+
+    def are_full(self, n: int) -> Mask:
+        full: Mask = np.count_nonzero(self.ranking.item >= 0, axis=1) == n
+        return full
+
+
 class Selection:
     def __init__(self, rank: Ranker, stage: Stage, shelf: Shelf, medium: Medium, lead: Sequence[str] = ()) -> None:
         index, steers = stage.index, stage.steering.in_force(medium)
         self.rank, self.index, self.shelf = rank, index, shelf
+        self.keys: dict[int, str] = {}
         # A small table is quick to ask afresh.
         self.remembered = {} if stage.news.is_whole_catalogue else stage.rows_meeting
         by_action = {action: [steer for steer in steers if steer.rule.action == action] for action in Rule.Action}
@@ -39,19 +47,21 @@ class Selection:
         self.blocks = by_action[Rule.Action.BLOCK]
         self.pins = [index.known_rows([key]) for key in lead] + [steer.rows for steer in by_action[Rule.Action.PIN]]
 
-    def choose(self, n_readers: int, n: int, expect_few: bool) -> list[list[Pick]]:
+    def choose(self, n_readers: int, n: int, expect_few: bool) -> Picks:
         """Up to `n` picks for each reader. `expect_few` says that the caller narrowed the eligible items."""
-        lists: list[list[Pick]] = [[] for _ in range(n_readers)]
-        short: list[int] = list(range(n_readers))
+        picks, short = None, None
         for width, among in self._searches(n, expect_few):
-            positions = None if len(short) == n_readers else np.array(short)
             if among is not None and self.blocks:
                 among = np.setdiff1d(among, np.concatenate([steer.rows for steer in self.blocks]))
-            for position, picks in zip(short, self._round(positions, n, width, among), strict=True):
-                lists[position] = picks
-            if not (short := [position for position in short if len(lists[position]) < n]):
+            found = self._round(short, n, width, among)
+            if picks is not None and short is not None:
+                found = _overwritten(picks.ranking, short, found)
+            picks = Picks(found, self.keys)
+            if not len(short := np.flatnonzero(~picks.are_full(n))):
                 break
-        return lists
+            short = None if len(short) == n_readers else short
+        assert picks is not None
+        return picks
 
     def _searches(self, n: int, expect_few: bool) -> Iterator[tuple[int, Ints | None]]:
         """Ever dearer ways to find eligible items: how many to rank, and among which rows. The last is exact."""
@@ -77,65 +87,72 @@ class Selection:
             self.remembered[self.shelf.condition] = rows
         return rows
 
-    def _round(self, positions: Ints | None, n: int, width: int, among: Ints | None) -> list[list[Pick]]:
+    def _round(self, positions: Ints | None, n: int, width: int, among: Ints | None) -> Ranking:
         reach = max((steer.rule.strength for steer in self.boosts), default=1)
-        offers = _candidates(self.rank(positions, width * reach, among))
+        offers = self.rank(positions, width * reach, among)
         if self.boosts:
-            offers = [self._boosted(offer)[:width] for offer in offers]
+            offers = offers.at(self._boosted(offers.item)[:, :width])
         pin_rows = self.pins if among is None else [np.intersect1d(rows, among) for rows in self.pins]
         pinned = [self._pinned(positions, rows) for rows in pin_rows if len(rows)]
-        everything = list(chain(*offers, *chain(*pinned)))
-        rows, causes = {candidate[0] for candidate in everything}, {candidate[3] for candidate in everything}
-        members = self.index.members(rows | causes)
-        self.shelf.check(
-            (key for row in rows for key in members[row]), (key for row in causes if row >= 0 for key in members[row])
-        )
-        for steer in self.blocks:
-            rows -= steer.row_set
-        listable = self.shelf.listable
-        keys = {row: key for row in rows for key in reversed(members[row]) if key in listable}
-        lists = [[(keys[each[0]], each) for each in offer if each[0] in keys][:n] for offer in offers]
-        if pinned or self.boosts:
-            return [_steered(picks, [pins[at] for pins in pinned], keys)[:n] for at, picks in enumerate(lists)]
-        return lists
+        everything = Ranking.side_by_side([offers, *pinned]) if pinned else offers
+        keys = self._open_keys(everything.item, everything.because)
+        self.keys.update(keys)
+        picks = offers.first(n, _is_in(offers.item, keys))
+        return _steered(picks, pinned, keys, n) if pinned or self.boosts else picks
 
-    def _pinned(self, positions: Ints | None, rows: Ints) -> list[list[Candidate]]:
+    def _pinned(self, positions: Ints | None, rows: Ints) -> Ranking:
         """Each reader's best of a pin's items. A large tag is searched whole only if its best are all closed."""
-        offers = _candidates(self.rank(positions, min(len(rows), PINNED_CANDIDATES), rows))
-        cut_short = [offer for offer in offers if len(offer) == PINNED_CANDIDATES < len(rows)]
-        found = self._open_rows({each[0] for offer in cut_short for each in offer})
-        if all(any(each[0] in found for each in offer) for offer in cut_short):
+        offers = self.rank(positions, min(len(rows), PINNED_CANDIDATES), rows)
+        if len(rows) <= PINNED_CANDIDATES:
             return offers
-        remaining = np.array(sorted(self._open_rows(set(rows.tolist()))), rows.dtype)
-        return _candidates(self.rank(positions, min(len(remaining), PINNED_CANDIDATES), remaining))
+        cut_short = offers.item[offers.item[:, -1] >= 0]
+        if _is_in(cut_short, self._open_keys(cut_short)).any(axis=1).all():
+            return offers
+        remaining = np.array(sorted(self._open_keys(rows)), rows.dtype)
+        return self.rank(positions, min(len(remaining), PINNED_CANDIDATES), remaining)
 
-    def _open_rows(self, rows: set[int]) -> set[int]:
-        members = self.index.members(rows.difference(*(steer.row_set for steer in self.blocks)))
-        self.shelf.check(chain(*members.values()))
-        return {row for row, keys in members.items() if not self.shelf.listable.isdisjoint(keys)}
+    def _open_keys(self, rows: Ints, causes: Ints = NO_ROWS) -> dict[int, str]:
+        """The first listable item of each row that has one. The causes are checked too, if that costs no query."""
+        wanted = set(rows.ravel().tolist()).difference(*(steer.row_set for steer in self.blocks))
+        owners, keys = self.index.members(wanted)
+        self.shelf.check(keys, self.index.members(set(causes.ravel().tolist()) - wanted)[1])
+        listable = self.shelf.listable
+        return {row: key for row, key in zip(owners[::-1], keys[::-1], strict=True) if key in listable}
 
-    def _boosted(self, offer: list[Candidate]) -> list[Candidate]:
-        def place(numbered: tuple[int, Candidate]) -> tuple[float, int]:
-            strength = max((each.rule.strength for each in self.boosts if numbered[1][0] in each.row_set), default=1)
-            return -(-numbered[0] // strength), -strength
-
-        return [candidate for _, candidate in sorted(enumerate(offer, 1), key=place)]
-
-
-def _candidates(ranking: Ranking) -> list[list[Candidate]]:
-    lengths = np.count_nonzero(ranking.item >= 0, axis=1).tolist()
-    columns = ranking.item.tolist(), ranking.score.tolist(), ranking.why.tolist(), ranking.because.tolist()
-    return [list(zip(*row, strict=True))[:length] for length, *row in zip(lengths, *columns, strict=True)]
+    def _boosted(self, items: Ints) -> Ints:
+        """The new order of each list, in which a boost divides an item's place."""
+        strengths = np.ones(items.shape, np.intp)
+        for steer in self.boosts:
+            np.maximum(strengths, steer.rule.strength * _is_in(items, steer.row_set), out=strengths)
+        places = -(-np.arange(1, items.shape[1] + 1) // strengths)
+        return np.lexsort((-strengths, places))
 
 
-def _steered(picks: list[Pick], pins: list[list[Candidate]], keys: dict[int, str]) -> list[Pick]:
+def _is_in(rows: Ints, known: Container[int]) -> Mask:
+    """As `np.isin`, which takes several times as long for one reader's list."""
+    return np.array([row in known for row in rows.ravel().tolist()], np.bool_).reshape(rows.shape)
+
+
+def _overwritten(ranking: Ranking, positions: Ints, lists: Ranking) -> Ranking:
+    width = max(ranking.item.shape[1], lists.item.shape[1])
+    ranking = ranking.widened(width)
+    for column, new in zip(ranking.columns(), lists.widened(width).columns(), strict=True):
+        column[positions] = new
+    return ranking
+
+
+def _steered(picks: Ranking, pins: Sequence[Ranking], keys: Container[int], n: int) -> Ranking:
     """Lead with the best eligible item of each pin, and keep the scores falling."""
-    leaders: dict[int, Candidate] = {}
-    for offer in pins:
-        for row, score, _, _ in offer:
-            if row in keys and row not in leaders:
-                leaders[row] = (row, score, Why.PINNED, -1)
-                break
-    ordered = [*leaders.values(), *(candidate for _, candidate in picks if candidate[0] not in leaders)]
-    scores = sorted((candidate[1] for candidate in ordered), reverse=True)
-    return [(keys[row], (row, score, why, cause)) for (row, _, why, cause), score in zip(ordered, scores, strict=True)]
+    leaders = Ranking.blank(len(picks.item), 0)
+
+    def is_new(offers: Ranking) -> Mask:
+        new: Mask = (offers.item[:, :, None] != leaders.item[:, None]).all(axis=2)
+        return new
+
+    for offers in pins:
+        leaders = Ranking.side_by_side([leaders, offers.first(1, _is_in(offers.item, keys) & is_new(offers))])
+    leaders.why[:], leaders.because[:] = Why.PINNED, -1
+    joined = Ranking.side_by_side([leaders, picks])
+    wanted = np.hstack([leaders.item >= 0, (picks.item >= 0) & is_new(picks)])
+    falling = -np.sort(np.where(wanted, -joined.score, np.inf))[:, :n]
+    return replace(joined.first(n, wanted), score=falling)

@@ -14,6 +14,7 @@ from recommender.core.arrays import Ints, locate
 from recommender.core.codes import Kind
 from recommender.core.data import HOUR, Document, Log, Scene
 from recommender.core.lists import Lineup
+from recommender.feedback import events
 from recommender.models.base import savepoints
 from recommender.registry import Recommender
 from recommender.serving.faults import report_fault
@@ -119,7 +120,7 @@ class Stage:
     def _recent(self) -> Log:
         if not self.news.events:
             return Log.empty()
-        readers, is_visitor, items, kinds, values, times = zip(*self.news.events, strict=True)
+        readers, is_visitor, items, kinds, values, times = events.columns(self.news.events)
         directory = self.trained.directory
         rows = directory.reader_rows(readers, is_visitor)
         newcomers: dict[tuple[str, bool], int] = {}
