@@ -1,5 +1,6 @@
 """Real servers and processes that a test starts on loopback, and stops. Use them with `transactional_db`."""
 
+import gc
 import json
 import os
 import shutil
@@ -96,6 +97,7 @@ def celery_client(url):
     try:
         yield app
     finally:
+        gc.collect()  # A result that outlives its Redis spends a minute trying to unsubscribe.
         before.set_current()
         before.set_default()
 
