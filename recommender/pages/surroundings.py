@@ -31,8 +31,14 @@ def _is_jinja_cache(frame: FrameType) -> bool:
     return any(base.__module__ == "jinja2.ext" for base in owner.__mro__) and any("cache" in tag for tag in owner.tags)
 
 
+def jinja_memory() -> dict[Any, Any]:
+    """Lasts while the outermost template renders. The context that an imported macro has would outlive the request."""
+    roots = [frame for frame in _frames() if frame.f_code.co_name == "root" and "__jinja_template__" in frame.f_globals]
+    return vars(roots[-1].f_locals["context"].eval_ctx).setdefault("_recommender_pages", {}) if roots else {}
+
+
 def _collections() -> Iterator[Any]:
-    """What each `{% for %}` around the tag runs over, innermost first. Of Jinja2, only the variables can be seen."""
+    """What each `{% for %}` around the tag runs over, innermost first. For Jinja2, that is among the variables."""
     for frame in _frames():
         if frame.f_code is ForNode.render.__code__:
             values = frame.f_locals.get("values")

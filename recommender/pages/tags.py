@@ -45,17 +45,34 @@ CANNOT_DEFER = (
 class Place:
     """Where in a template a tag stands."""
 
-    request: HttpRequest | None
+    #: Django's, DRF's wrapper of it, or whatever else the template has under that name.
+    given_request: Any
     #: Lasts while the outermost template renders.
     memory: MutableMapping[Any, Any]
     #: The page of the widget whose template the tag is in, if any.
     outer: Page | None = None
 
+    @property
+    def request(self) -> HttpRequest | None:
+        request = getattr(self.given_request, "_request", self.given_request)
+        return request if isinstance(request, HttpRequest) else None
+
     def page(self, is_shared: bool) -> Page:
         name = Page, is_shared, id(self.request)
         if name not in self.memory:
-            self.memory[name] = Page.shared(self.request) if is_shared else _personal_page(self.request)
+            self.memory[name] = Page.shared(self.request) if is_shared else self._personal_page()
         page: Page = self.memory[name]
+        return page
+
+    def _personal_page(self) -> Page:
+        assert self.request is not None
+        # `cache_page` would store the page before the session middleware makes it vary on the cookie.
+        # On a DRF view's method, it keeps this mark on the wrapper.
+        for request in (self.request, self.given_request):
+            vars(request)["_cache_update_cache"] = False
+        page = Page(self.request, address=self.request.get_full_path())
+        with savepoints():
+            _ = page.reader("").identity  # reading the session is what adds `Vary: Cookie`
         return page
 
 
@@ -100,11 +117,6 @@ def assets(nonce: object = None) -> SafeString:
         return SafeString()
 
 
-def plain_request(request: object) -> HttpRequest | None:
-    request = getattr(request, "_request", request)
-    return request if isinstance(request, HttpRequest) else None
-
-
 def _is_unsaved(item: object) -> bool:
     """An editor previews a new article with the site's own template."""
     return isinstance(item, Model) and item.pk is None
@@ -118,16 +130,6 @@ def _widget(kind: str, subject: Any, given: dict[str, Any]) -> Widget:
     if unknown := given.keys() - {"template"}:
         raise ValidationError(f"{kind} takes no argument {min(unknown)!r}.")
     return Widget.of_item(kind, language, subject, **given)
-
-
-def _personal_page(request: HttpRequest | None) -> Page:
-    assert request is not None
-    # `cache_page` would store the page before the session middleware makes it vary on the cookie.
-    request._cache_update_cache = False  # type: ignore[attr-defined]
-    page = Page(request, address=request.get_full_path())
-    with savepoints():
-        _ = page.reader("").identity  # reading the session is what adds `Vary: Cookie`
-    return page
 
 
 def _report(kind: str, widget: Widget | None, error: Exception) -> None:

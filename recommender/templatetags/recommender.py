@@ -17,7 +17,7 @@ class WidgetNode(template.Node):
 
     def render(self, context: template.Context) -> str:
         place = tags.Place(
-            request=tags.plain_request(getattr(context, "request", None) or context.get("request")),
+            given_request=getattr(context, "request", None) or context.get("request"),
             # The first dict is the context's own, and the second the outermost template's.
             memory=context.render_context.dicts[:2][-1],
             outer=context.get(PAGE_VARIABLE),

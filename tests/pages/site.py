@@ -6,7 +6,11 @@ from django.http import HttpResponse
 from django.template import engines
 from django.urls import include, path
 from django.utils import translation
+from django.utils.decorators import method_decorator
 from django.views.decorators.cache import cache_control, cache_page
+from rest_framework.renderers import StaticHTMLRenderer
+from rest_framework.response import Response
+from rest_framework.views import APIView
 
 from tests.site.models import Article
 
@@ -47,6 +51,16 @@ def page(request, pk):
     return HttpResponse(html, headers={"Content-Security-Policy": "default-src 'self'"})
 
 
+class ApiPage(APIView):
+    """Cached as DRF's manual shows, so that the cache sees DRF's request and not Django's."""
+
+    renderer_classes = [StaticHTMLRenderer]
+
+    @method_decorator(cache_page(600))
+    def get(self, request, pk):
+        return Response(page(request, pk).text)
+
+
 def fragment(request, pk):
     source = "{% load recommender %}{% like_buttons article deferred=True %}{% track_read article deferred=True %}"
     return HttpResponse(engines["django"].from_string(source).render({"article": Article.objects.get(pk=pk)}, request))
@@ -57,6 +71,7 @@ urlpatterns = [
     path("accounts/login/", LoginView.as_view()),
     path("article/<int:pk>/", page),
     path("cached/<int:pk>/", cache_page(600)(page)),
+    path("api-cached/<int:pk>/", ApiPage.as_view()),
     path("public/<int:pk>/", cache_control(public=True, max_age=600)(page)),
     path("fragment/<int:pk>/", fragment),
     path("site.css", lambda request: HttpResponse(STYLE, "text/css")),

@@ -18,7 +18,7 @@ def is_impersonal(html):
     return not any(text in html for text in PERSONAL)
 
 
-@pytest.mark.parametrize("path", ["/cached/0/", "/article/0/"])
+@pytest.mark.parametrize("path", ["/cached/0/", "/api-cached/0/", "/article/0/"])
 def test_no_cache_hands_one_readers_page_to_another(built, settings, path):
     if path == "/article/0/":
         settings.MIDDLEWARE = [CACHE_MIDDLEWARE[0], *settings.MIDDLEWARE, CACHE_MIDDLEWARE[1]]

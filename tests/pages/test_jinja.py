@@ -3,9 +3,10 @@ from django.core.cache import cache
 from django.db import connection
 from django.template import engines
 from django.test.utils import CaptureQueriesContext
-from jinja2 import nodes
+from jinja2 import DictLoader, nodes
 from jinja2.ext import Extension
 
+from recommender import shortcuts
 from tests.pages.conftest import Visitor, links
 from tests.site.models import Article
 from tests.site.planted import article, listed, reader
@@ -27,7 +28,10 @@ class FragmentCache(Extension):
 
 @pytest.fixture
 def render(built, settings, rf):
-    options = {"extensions": ["recommender.jinja.RecommenderExtension", FragmentCache]}
+    options = {
+        "extensions": ["recommender.jinja.RecommenderExtension", FragmentCache],
+        "loader": DictLoader({"cards": "{% macro card(item) %}{{ like_buttons(item) }}{% endmacro %}"}),
+    }
     settings.TEMPLATES = [
         *settings.TEMPLATES,
         {"BACKEND": "django.template.backends.jinja2.Jinja2", "OPTIONS": options},
@@ -73,8 +77,10 @@ def test_a_function_in_a_cached_fragment_defers_itself(render):
         "{% set own = articles.all() %}{% for each in own %}{{ like_buttons(each) }}{% endfor %}",
         "{% macro cards(items) %}{% for each in items %}{{ like_buttons(each) }}{% endfor %}{% endmacro %}"
         "{{ cards(articles.all()) }}",
+        "{% for each in articles.all() if each.pk >= 0 %}{{ like_buttons(each) }}{% endfor %}",
+        '{% from "cards" import card %}{% for each in articles.all() %}{{ card(each) }}{% endfor %}',
     ],
-    ids=["from the view", "set", "macro"],
+    ids=["from the view", "set", "macro", "expression", "imported macro"],
 )
 def test_a_loop_of_buttons_shares_its_queries(render, source):
     costs = []
@@ -83,3 +89,19 @@ def test_a_loop_of_buttons_shares_its_queries(render, source):
             assert render(source, articles=Article.objects.all()[:many]).count("<form") == many
         costs.append(len(queries))
     assert costs[0] == costs[1]
+
+
+def test_an_imported_macro_remembers_nothing_of_the_last_page(render):
+    source = '{% from "cards" import card %}{{ card(article) }}'
+    first = render(source, article=article(0))
+    assert "data-deferred" in first and render(source, article=article(0)) == first
+    shortcuts.dislike(reader(100), article(0))
+    assert "data-count>1<" in render(source, article=article(0)).split('data-value="false"')[1]
+
+
+def test_the_sites_other_loops_work_as_before(render):
+    source = (
+        "{% for name, inner in tree|dictsort recursive %}{{ loop.depth }}{{ name }}{{ loop(inner|dictsort) }}"
+        "{% else %}.{% endfor %}{% for x in [1, 2] %}{% for y in range(loop.index) %}{{ y }}{% endfor %}{% endfor %}"
+    )
+    assert render(source, tree={"a": {"b": {}}, "c": {}}) == "1a2b.1c.001"
