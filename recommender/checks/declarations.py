@@ -23,7 +23,10 @@ from recommender.strategies import BASELINES, Strategy
 Problems = Iterator[tuple[str, str, str]]
 
 MEMBERS = [name for name in vars(Recommender) if not name.startswith("_")]
-LIST_ARGUMENTS = {"n", "near", "within", "exclude", "strategy", "template", "deferred", "placement"}
+LIST_ARGUMENTS = {
+    *("reader", "model", "item", "n", "near", "within", "exclude", "strategy"),  # the shortcuts'
+    *("template", "deferred", "placement", "heading", "as_list", "also"),  # the tags' and the API's
+}
 
 
 def check_declaration(recommender: Recommender) -> Iterator[checks.CheckMessage]:

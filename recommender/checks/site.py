@@ -1,12 +1,12 @@
 """Checks on the settings and the URLs."""
 
 from collections.abc import Iterator
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from django.apps import apps
 from django.conf import settings
 from django.core import checks
-from django.urls import URLResolver, get_resolver
+from django.urls import NoReverseMatch, Resolver404, URLResolver, get_resolver, get_script_prefix, resolve, reverse
 
 from recommender.checks.hints import suggest
 from recommender.conf import OPTION_TYPES
@@ -49,11 +49,24 @@ def check_wiring() -> Iterator[checks.CheckMessage]:
     if not apps.is_installed("rest_framework"):
         hint = 'Add "rest_framework" to INSTALLED_APPS.'
         yield checks.Warning("Django REST framework is not installed as an app.", hint, id="recommender.W001")
-    if getattr(settings, "ROOT_URLCONF", None) and not _includes_our_urls(get_resolver()):
+    if not getattr(settings, "ROOT_URLCONF", None):
+        return
+    if not _includes_our_urls(get_resolver()):
         hint = 'Add path("recommender/", include("recommender.urls")) to urlpatterns.'
         yield checks.Warning(
             "The app's URLs are not included, so its buttons cannot work.", hint, id="recommender.W002"
         )
+    elif not _reaches_our_views():
+        hint = "Include them before any pattern that matches everything, in no other namespace, and under a fixed path."
+        yield checks.Warning("The buttons cannot reach the app's URLs.", hint, id="recommender.W003")
+
+
+def _reaches_our_views() -> bool:
+    try:
+        path = unquote(reverse("recommender:widgets-submit")).removeprefix(get_script_prefix())
+        return resolve(f"/{path}").url_name == "widgets-submit"
+    except (NoReverseMatch, Resolver404):
+        return False
 
 
 def _includes_our_urls(resolver: URLResolver) -> bool:

@@ -2,8 +2,11 @@ import subprocess
 import sys
 
 import pytest
+from django.conf.urls.i18n import i18n_patterns
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
+from django.test.utils import override_script_prefix
+from django.urls import include, path, re_path
 
 from recommender import Recommender, Source, register
 from recommender.checks import check_everything
@@ -77,9 +80,34 @@ def test_a_slip_in_the_setting_is_named(settings, options, code, hinted):
     assert message.id == f"recommender.{code}" and hinted in message.hint
 
 
+@pytest.mark.parametrize("name", ["n", "model", "heading"])
+def test_a_filter_cannot_take_an_arguments_name(declare, name):
+    declare(filter_fields=[name])
+    assert "recommender.E016" in [message.id for message in check_everything()]
+
+
 def test_missing_urls_are_named(settings):
     settings.ROOT_URLCONF = type("urls", (), {"urlpatterns": []})
     assert only_message().id == "recommender.W002"
+
+
+@pytest.mark.parametrize(
+    "patterns",
+    [
+        [re_path(r"^.*/$", lambda request: None), path("recommender/", include("recommender.urls"))],
+        [path("api/", include(([path("recommender/", include("recommender.urls"))], "api")))],
+    ],
+    ids=["behind a catch-all", "in another namespace"],
+)
+def test_urls_that_the_buttons_cannot_reach_are_named(settings, patterns):
+    settings.ROOT_URLCONF = type("urls", (), {"urlpatterns": patterns})
+    assert only_message().id == "recommender.W003"
+
+
+def test_urls_may_have_a_language_and_a_script_prefix(settings):
+    settings.ROOT_URLCONF = type("urls", (), {"urlpatterns": i18n_patterns(path("für/", include("recommender.urls")))})
+    with override_script_prefix("/site/"):
+        assert not check_everything()
 
 
 def test_a_model_without_links_is_named(declare):
