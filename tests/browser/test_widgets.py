@@ -148,6 +148,27 @@ def test_a_visitors_like_and_read_follow_them_through_the_login(visit, declare, 
     assert likes() == [(0, 1)] and Read.objects.for_user(reader(100)).filter(item_key__key="0").exists()
 
 
+@pytest.mark.parametrize("is_known", [False, True])
+def test_a_login_in_another_tab_loses_no_read_and_no_like(visit, settings, is_known):
+    page = visit(100 if is_known else None, path=None)
+    page.add_init_script("Object.defineProperty(document, 'visibilityState', { get: () => window.state ?? 'hidden' })")
+    page.goto("/article/0/")
+
+    def log_in_elsewhere():
+        other = page.context.new_page()
+        other.goto("/accounts/login/?next=/site.css")
+        log_in(other, 100)
+
+    log_in_elsewhere()
+    page.evaluate("window.state = 'visible'; document.dispatchEvent(new Event('visibilitychange'))")
+    assert until(page, Read.objects.for_user(reader(100)).first).item.pk == 0
+    if is_known:
+        log_in_elsewhere()
+        with saved(page):
+            button(page, "Like").click()
+        assert likes() == [(0, 1)]
+
+
 def test_what_htmx_inserts_is_filled_and_works(visit, settings):
     settings.INSTALLED_APPS = [*settings.INSTALLED_APPS, "django_htmx"]
     settings.PAGE = site.FRAME.replace(

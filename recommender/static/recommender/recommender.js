@@ -27,10 +27,20 @@
       signal: AbortSignal.timeout(TIMEOUT_MS),
       keepalive,
     });
-    if (response.status === 204) return {};
-    const answer = await response.json();
-    if (!response.ok) throw Object.assign(new Error(response.statusText), { detail: answer.detail });
-    return answer;
+    if (response.ok) return response.status === 204 ? {} : response.json();
+    const { detail } = await response.json().catch(() => ({}));
+    throw Object.assign(new Error(response.statusText), { detail, status: response.status });
+  }
+
+  let fetchedToken;
+
+  // A login in another tab outdates the token that the page came with.
+  async function renewToken() {
+    fetchedToken = (await post(settings.fill, {})).csrf;
+    if (!fetchedToken) return "";
+    for (const widget of all(`${WIDGET}[data-csrf]`)) widget.dataset.csrf = fetchedToken;
+    for (const input of all(`${WIDGET} [name=csrfmiddlewaretoken]`)) input.value = fetchedToken;
+    return fetchedToken;
   }
 
   // Writes go one at a time: the last click must stand, and a visitor's first write starts the session.
@@ -66,7 +76,6 @@
 
   const filling = new WeakMap();
   const asked = new WeakSet();
-  let fetchedToken;
 
   function fill() {
     const widgets = all(`${WIDGET}[data-deferred]`).filter((widget) => !asked.has(widget));
@@ -131,6 +140,17 @@
     widget.append(message);
   }
 
+  async function postForm(url, body) {
+    try {
+      return await post(url, body, {}, true);
+    } catch (error) {
+      // The app's own refusals have a detail, and Django's CSRF check gives none.
+      if (error.status !== 403 || error.detail) throw error;
+      body.set("csrfmiddlewaretoken", await renewToken());
+      return post(url, body, {}, true);
+    }
+  }
+
   async function send(widget, form, button) {
     const body = new URLSearchParams(new FormData(form));
     if (button?.name) body.append(button.name, button.value);
@@ -142,7 +162,7 @@
     showAtOnce(form, button);
     let failure;
     try {
-      const answer = await inTurn(() => post(form.getAttribute("action"), body, {}, true));
+      const answer = await inTurn(() => postForm(form.getAttribute("action"), body));
       Object.assign(state, { saved: answer.html, dismissed: body.has("dismiss") });
     } catch (error) {
       failure = error.detail ?? settings.failed;
@@ -209,13 +229,14 @@
   async function flush() {
     timer = clearTimeout(timer);
     if (!Object.values(waiting).some((values) => values.size)) return;
-    const token = knownToken() ?? (fetchedToken = (await post(settings.fill, {})).csrf);
+    const token = knownToken() ?? (await renewToken());
     const body = {};
     for (const [name, values] of Object.entries(waiting)) {
       body[name] = [...values].slice(0, TOKENS_PER_REQUEST);
       body[name].forEach((value) => values.delete(value));
     }
-    await post(settings.report, body, token ? { "X-CSRFToken": token } : {}, true);
+    const report = (csrf) => post(settings.report, body, csrf ? { "X-CSRFToken": csrf } : {}, true);
+    if ((await report(token)).detail) await report(await renewToken());
     return flush();
   }
 
