@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import wraps
 from typing import Any
 
+from django.conf import settings
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db.models import Model
@@ -106,10 +107,12 @@ def report(request: HttpRequest) -> HttpResponse:
     widgets = map(Widget.from_signed, _signed_widgets(body, "read"))
     reads = [widget for widget in widgets if widget and widget.kind == "track_read"]
     if reader.identity or any(writes.may_give_feedback(each.recommenders[0], reader) for each in reads):
+        # The script cannot know what the site calls this header.
+        request.META[settings.CSRF_HEADER_NAME] = request.headers.get("X-CSRFToken", "")
         try:
             SessionAuthentication().enforce_csrf(request)  # type: ignore[arg-type]
         except APIException as error:
-            # A login outdates the token of the page that it leaves. A 403 would put a warning in the site's log.
+            # A login outdates the token of open pages, and the script tries again. A 403 would log a warning.
             return JsonResponse({"detail": f"Nothing was recorded. {error}"})
     if not guards.is_robot(request):
         record_events(reader, body.get("seen", ()), body.get("clicked", ()))

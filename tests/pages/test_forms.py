@@ -121,6 +121,12 @@ def test_a_read_needs_a_token_only_where_it_is_tied_to_a_session(declare):
         assert report(client).status_code == 204 and Read.objects.count() == before + 1
 
 
+def test_a_read_counts_whatever_the_site_calls_its_csrf_header(settings):
+    settings.CSRF_HEADER_NAME = "HTTP_X_XSRF_TOKEN"
+    assert "CSRF" in report(Visitor(1), token=False).json()["detail"]
+    assert report(Visitor(1)).status_code == 204 and Read.objects.count() == 1
+
+
 def test_a_report_that_a_login_overtakes_is_dropped_without_a_warning(caplog):
     [signed] = re.findall(r'"track_read" data-widget="([^"]+)"', Visitor().page())
     answer = Visitor(1).post("/recommender/widgets/report/", {"read": [signed]}, "application/json")
