@@ -67,21 +67,25 @@ class IssueAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
             "opts": self.opts,
             "issue": issue,
             "since": issues.period_start(issue),
-            "subscribers": len(subscriber_keys(recommender)),
             "outcomes": [(state.label, outcomes[state]) for state in Delivery.State if outcomes[state]],
             "troubles": ledger.troubles(issue)[:TROUBLES_SHOWN],
             "asked": request.GET.get("reader", ""),
         }
+        subscribers: list[str] = []
         try:
-            context["reader"] = reader = _reader(request)
-            context["letter"] = proofs.preview(issue, reader, request.user)
-        except ValidationError as error:
-            context["preview_problem"] = " ".join(error.messages)
-        try:
+            subscribers = subscriber_keys(recommender)
             sending.check_can_send(recommender)
         except ValidationError as error:
             context["refusal"] = " ".join(error.messages)
-        is_sending = "sending" in request.GET and outcomes.total() < context["subscribers"] and not issue.problem
+        context["subscribers"] = len(subscribers)
+        try:
+            context["reader"] = reader = _reader(request)
+            context["letter"] = proofs.preview(issue, reader, request.user)
+            if context["asked"]:
+                context["caveat"] = proofs.why_not_sent(issue, reader, subscribers)
+        except ValidationError as error:
+            context["preview_problem"] = " ".join(error.messages)
+        is_sending = "sending" in request.GET and outcomes.total() < len(subscribers) and not issue.problem
         headers = {"Refresh": str(REFRESH_SECONDS)} if is_sending else {}
         return TemplateResponse(request, "admin/recommender/issue/desk.html", context, headers=headers)
 

@@ -14,7 +14,7 @@ from recommender.registry import Recommender, get_recommender
 
 def find_issue(recommender: Recommender, name: str, since: datetime | None = None, n: int | None = None) -> Issue:
     """The issue of that name, with whatever is given in place of its own settings. Nothing is saved."""
-    issue = Issue(label=recommender.label, name=name)
+    issue = Issue(label=recommender.label, name=name.strip())
     _validate(issue)
     issue = Issue.objects.filter(label=issue.label, name=issue.name).first() or issue
     issue.since, issue.n = since or issue.since, issue.n if n is None else n

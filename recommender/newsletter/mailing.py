@@ -3,9 +3,12 @@
 import smtplib
 import time
 from contextlib import suppress
+from email.errors import InvalidHeaderDefect
+from email.policy import SMTP
 from typing import Any
 
 from django.conf import settings
+from django.core.exceptions import ValidationError
 from django.core.mail import EmailMessage, get_connection
 from django.db.models import F
 from django.db.models.functions import Greatest
@@ -19,7 +22,7 @@ from recommender.models.base import write_transaction
 State = Delivery.State
 
 DEFAULT_TIMEOUT_SECONDS = 60
-CLOSING = 421  # SMTP's answer when the server hangs up
+OK, CLOSING = 250, 421  # SMTP's answers
 
 
 class Unavailable(Exception):
@@ -34,6 +37,19 @@ class Mailer:
         self.is_open = False
 
     def open(self) -> None:
+        """Servers drop connections that are idle or old. Found out only by sending, that would cost a letter."""
+        if self.is_open and not self._answers():
+            self.close()
+        self._connect()
+
+    def _answers(self) -> bool:
+        connection = getattr(self.backend, "connection", None)
+        try:
+            return not isinstance(connection, smtplib.SMTP) or connection.noop()[0] == OK
+        except OSError:
+            return False
+
+    def _connect(self) -> None:
         if not self.is_open:
             try:
                 self.backend.open()
@@ -49,7 +65,7 @@ class Mailer:
 
     def send(self, message: EmailMessage, may_reconnect: bool = True) -> tuple[State, str]:
         """The message's fate, and the problem if there was one."""
-        self.open()
+        self._connect()
         try:
             is_accepted = self.backend.send_messages([message])
         except (smtplib.SMTPSenderRefused, smtplib.SMTPHeloError, ConnectionRefusedError) as error:
@@ -72,6 +88,15 @@ class Mailer:
             self.close()
         text = answer.decode(errors="replace") if isinstance(answer, bytes) else answer
         return State.REFUSED, f"{code} {text}".replace("\0", "")
+
+
+def check_sender(address: str) -> None:
+    """The backend would raise only once a letter is claimed, which leaves its fate unknown."""
+    header = SMTP.header_factory("From", address)
+    is_malformed = any(isinstance(defect, InvalidHeaderDefect) for defect in header.defects)
+    if is_malformed or [group.display_name for group in header.groups] != [None]:
+        message = _("Letters cannot come from %(address)r. Give one address, and put a name in double quotes.")
+        raise ValidationError(message % {"address": address}, code="sender")
 
 
 def wait_for_turn() -> None:

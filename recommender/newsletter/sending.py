@@ -17,7 +17,7 @@ from recommender.newsletter import ledger
 from recommender.newsletter.composing import Letter, compose, is_still_right
 from recommender.newsletter.issues import start
 from recommender.newsletter.links import Links
-from recommender.newsletter.mailing import Mailer, Unavailable, wait_for_turn
+from recommender.newsletter.mailing import Mailer, Unavailable, check_sender, wait_for_turn
 from recommender.newsletter.rendering import Press, sender
 from recommender.newsletter.subscriptions import check_subscribers, subscriber_keys
 from recommender.registry import Recommender, get_recommender
@@ -36,16 +36,16 @@ def check_can_send(recommender: Recommender) -> None:
     """Raises `ValidationError`, with the reason, if the site's setup allows no letters."""
     check_subscribers(recommender)
     Links()
-    sender()
+    check_sender(sender())
 
 
 def begin(issue: Issue) -> tuple[Issue, list[Sequence[str]]]:
     """The started issue, and in chunks the subscribers who do not have it yet."""
     recommender = get_recommender(issue.label)
     check_can_send(recommender)
-    issue = start(issue)
+    subscribers, issue = subscriber_keys(recommender), start(issue)
     done = set(Delivery.objects.filter(issue=issue, state__in=Delivery.FINAL).values_list("user_key", flat=True))
-    waiting = [key for key in subscriber_keys(recommender) if key not in done]
+    waiting = [key for key in subscribers if key not in done]
     return issue, list(batched(waiting, LETTERS_PER_CHUNK))
 
 
@@ -58,8 +58,7 @@ def send_issue(issue: Issue) -> tuple[Issue, int]:
 def send_chunk(issue_id: int, user_keys: Sequence[str]) -> int:
     """Returns how many letters it sent. Raises `Unavailable` or `ValidationError` if it cannot go on."""
     issue, sent = Issue.objects.get(pk=issue_id), 0
-    with transaction.atomic(own_database(), durable=True):
-        pass  # This refuses a caller's open transaction, whose rollback would forget who has their letter.
+    _check_no_transaction()
     try:
         _check_failures(issue)
         press = Press(issue)
@@ -112,6 +111,15 @@ def _send(issue: Issue, letter: Letter, press: Press, mailer: Mailer) -> bool:
     else:
         row.exclude(failures_in_a_row=0, problem="").update(failures_in_a_row=0, problem="")
     return state == State.SENT
+
+
+def _check_no_transaction() -> None:
+    try:
+        with transaction.atomic(own_database(), durable=True):
+            pass  # Unlike `in_atomic_block`, this allows the transaction of a `TestCase`.
+    except RuntimeError as error:
+        message = _("Letters cannot be sent inside a transaction, since a rollback would forget who has theirs.")
+        raise ValidationError(message, code="transaction") from error
 
 
 def _check_failures(issue: Issue) -> None:

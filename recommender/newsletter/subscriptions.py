@@ -1,11 +1,12 @@
 """Who gets letters, and what is kept about them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from django.contrib.auth import get_user_model
 from django.core.exceptions import ValidationError
 from django.db.models import Manager, Model, QuerySet
+from django.db.models.query import ModelIterable
 from django.dispatch import Signal
 from django.utils.translation import gettext
 
@@ -66,11 +67,17 @@ def _key_of_user(user: object) -> str:
 
 def _can_filter(users: Any) -> bool:
     is_users = isinstance(users, QuerySet) and issubclass(users.model, get_user_model())
-    return is_users and not (users.query.is_sliced or users.query.combinator)
+    return (
+        is_users
+        and issubclass(users._iterable_class, ModelIterable)
+        and not (users.query.is_sliced or users.query.combinator)
+    )
 
 
 def _subscribers(recommender: Recommender) -> Any:
     users = recommender.get_subscribers()
+    if not isinstance(users, Manager | Iterable):
+        raise ValidationError(f"get_subscribers() must return users, not {users!r:.80}.", code="subscribers")
     return users.all() if isinstance(users, Manager) else users
 
 

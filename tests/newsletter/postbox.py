@@ -9,7 +9,7 @@ from aiosmtpd.controller import Controller
 
 from tests.services import free_port
 
-HANG_UP, STALL = "hang up", "stall"
+HANG_UP, STALL, LEAVE = "hang up", "stall", "leave"
 
 
 class Postbox:
@@ -21,7 +21,7 @@ class Postbox:
         }
         self.recipients, self.raw, self.peers = [], [], []
         self.at_rcpt, self.at_data = {}, {}  # an address: the answer to it
-        self.after = {}  # how many letters have come: HANG_UP or STALL, in place of the answer to the last
+        self.after = {}  # how many letters have come: HANG_UP or STALL in place of the last answer, or LEAVE after it
         self.most_on_a_connection = None
 
     @property
@@ -48,6 +48,8 @@ class Postbox:
         trouble = self.after.get(len(self.raw))
         if trouble == HANG_UP:
             server.transport.close()
+        elif trouble == LEAVE:
+            asyncio.get_running_loop().call_soon(server.transport.close)
         elif trouble == STALL:
             await asyncio.Event().wait()
         return "250 OK"

@@ -6,7 +6,7 @@ from django.core import mail
 from django.urls import reverse
 
 from recommender.models import Delivery, Issue, Rule, Tally
-from recommender.newsletter import is_unsubscribed
+from recommender.newsletter import is_unsubscribed, unsubscribe
 from tests.newsletter.everyone_subscribes import site_settings
 from tests.newsletter.letters import articles, click_paths, send, unsubscribe_path
 from tests.services import celery_client, celery_worker, redis_server, site_environment, wait_for
@@ -116,6 +116,25 @@ def test_the_page_says_what_is_wrong(client, editor, issue, settings):
     settings.RECOMMENDER = {}
     assert "BASE_URL" in client.post(url("issue_send", issue), {"confirmed": "on"}, follow=True).text
     assert not Issue.objects.get().started
+
+
+def test_a_preview_says_when_its_reader_would_not_get_it(client, editor, issue):
+    def caveat(pk):
+        response = client.get(url("issue_desk", issue), {"reader": f"reader{pk}"})
+        assert response.context["caveat"] in response.text
+        return response.context["caveat"]
+
+    unsubscribe(reader(1), Article)
+    User.objects.filter(pk=2).update(is_active=False)
+    assert caveat(0) == ""
+    assert "unsubscribed" in caveat(1) and "inactive" in caveat(2) and "not a subscriber" in caveat(30)
+    send()
+    assert "has had this issue" in caveat(0)
+
+
+def test_the_page_names_subscribers_that_are_not_users(client, editor, issue, declare):
+    declare(get_subscribers=lambda _: ["a@example.com"])
+    assert "must be a user" in client.get(url("issue_desk", issue)).text
 
 
 def test_each_step_has_its_permission_and_a_get_sends_nothing(client, editor, issue):

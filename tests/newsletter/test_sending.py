@@ -7,12 +7,13 @@ from django.core.mail.backends import locmem
 from django.core.management import CommandError
 from django.db import connections, transaction
 from django.db.models import Sum
+from django.test import TestCase
 
 from recommender import Recommender, tasks
 from recommender.models import Delivery, Issue, Tally
 from recommender.newsletter import sending, unsubscribe
 from tests.newsletter.letters import EVERYONE, articles, run, send
-from tests.newsletter.postbox import HANG_UP
+from tests.newsletter.postbox import HANG_UP, LEAVE
 from tests.services import free_port
 from tests.site.models import Article, User
 from tests.site.planted import reader
@@ -57,6 +58,12 @@ def test_a_servers_limit_for_one_connection_loses_no_letter(smtp):
     run("--send")
     assert smtp.recipients == EVERYONE
     assert len(set(smtp.peers)) == 3
+
+
+def test_a_connection_that_the_server_closed_between_letters_loses_none(smtp):
+    smtp.after = dict.fromkeys([1, 2, 4], LEAVE)
+    assert "6 sent" in run("--send")
+    assert smtp.recipients == EVERYONE
 
 
 def test_a_letter_with_no_answer_is_reported_and_not_resent(smtp):
@@ -143,9 +150,14 @@ def test_the_task_sends_in_chunks_and_is_safe_to_deliver_twice(monkeypatch):
 
 
 def test_sending_refuses_a_transaction_that_could_be_rolled_back():
-    with transaction.atomic(), pytest.raises(RuntimeError, match="cannot be nested"):
+    with transaction.atomic(), pytest.raises(CommandError, match="inside a transaction"):
         run("--send")
     assert not mail.outbox
+
+
+class SendingInASitesOwnTests(TestCase):
+    def test_the_tests_transaction_is_no_obstacle(self):
+        assert len(send()) == 6
 
 
 def test_a_queued_chunk_asks_again_who_subscribes():
@@ -161,6 +173,9 @@ def test_a_queued_chunk_asks_again_who_subscribes():
         ("RECOMMENDER", {"BASE_URL": "example.com"}, "BASE_URL"),
         ("ROOT_URLCONF", "django.contrib.auth.urls", "unsubscribe link"),
         ("DEFAULT_FROM_EMAIL", "", "DEFAULT_FROM_EMAIL"),
+        ("DEFAULT_FROM_EMAIL", "Table: Weekly <a@example.com>", "double quotes"),
+        ("DEFAULT_FROM_EMAIL", "News @ Table <a@example.com>", "double quotes"),
+        ("DEFAULT_FROM_EMAIL", "a@example.com, b@example.com", "one address"),
     ],
 )
 def test_sending_refuses_with_the_reason(settings, name, value, reason):
@@ -176,6 +191,8 @@ def test_sending_refuses_with_the_reason(settings, name, value, reason):
     [
         ({"get_subscribers": Recommender.get_subscribers}, "get_subscribers"),
         ({"get_subscribers": lambda _: Article.objects.all()}, "must be a user"),
+        ({"get_subscribers": lambda _: User.objects.values_list("email", flat=True)}, "must be a user"),
+        ({"get_subscribers": lambda _: None}, "must return users"),
         ({"get_url": lambda *_: ""}, "get_url"),
     ],
 )
@@ -184,3 +201,32 @@ def test_an_incomplete_declaration_costs_nobody_their_letter(declare, members, r
     with pytest.raises(CommandError, match=reason):
         run("--send")
     assert not (mail.outbox or Delivery.objects.exists())
+
+
+@pytest.mark.parametrize("sender", ['"Table: Weekly" <a@example.com>', "J. Müller <a@example.com>", "me@localhost"])
+def test_a_sender_may_have_any_name_that_is_valid_in_a_header(smtp, settings, sender):
+    settings.DEFAULT_FROM_EMAIL = sender
+    run("--send")
+    assert smtp.recipients == EVERYONE
+
+
+def test_a_dry_run_finds_that_a_letter_cannot_be_made(declare):
+    declare(get_url=lambda *_: "")
+    assert "--send would refuse" in run()
+    assert not Issue.objects.exists()
+
+
+def test_spaces_around_a_name_make_no_second_issue():
+    assert (len(send(issue="one")), len(send("--since=2001-01-01", issue=" one "))) == (6, 0)
+
+
+def test_an_empty_file_name_is_no_dry_run():
+    with pytest.raises(CommandError, match="--csv needs"):
+        run("--csv=")
+
+
+@pytest.mark.parametrize("use_tz", [True, False])
+def test_the_period_is_given_in_the_sites_time_zone(settings, use_tz):
+    settings.USE_TZ, settings.TIME_ZONE = use_tz, "Asia/Tokyo"
+    assert len(send("--since=2020-01-01 08:00+02:00")) == 6
+    assert "published since 2020-01-01 15:00" in run()

@@ -3,9 +3,10 @@ from datetime import datetime
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.management import CommandError, CommandParser
-from django.utils import translation
+from django.utils import timezone, translation
 
 from recommender.management.base import RecommenderCommand
 from recommender.models import Delivery, Issue
@@ -14,7 +15,7 @@ from recommender.newsletter.composing import Letter, all_letters
 from recommender.newsletter.issues import find_issue, period_start
 from recommender.newsletter.mailing import Unavailable
 from recommender.newsletter.merge_file import write_merge_file
-from recommender.newsletter.rendering import one_line
+from recommender.newsletter.rendering import Press, one_line
 from recommender.newsletter.sending import check_can_send, send_issue
 from recommender.registry import get_recommender
 
@@ -36,10 +37,12 @@ class Command(RecommenderCommand):
         action.add_argument("--csv", metavar="FILE", help="Write the letters for a mailing service.")
 
     def handle(self, *args: Any, model: str, send: bool, csv: str | None, verbosity: int, **options: Any) -> None:
+        if csv == "":
+            raise CommandError("--csv needs the name of a file.")
         recommender, self.is_verbose = get_recommender(model), verbosity > 1
         issue = find_issue(recommender, options["issue"], _moment(options["since"]), options["n"])
         since = period_start(issue)
-        period = f"published since {since.isoformat(' ', 'minutes')}" if since else "of any age"
+        period = f"published since {_local(since).isoformat(' ', 'minutes')}" if since else "of any age"
         self.stdout.write(f"Issue {issue} of {issue.label}: up to {issue.n} items {period}.")
         if send:
             self.send(issue)
@@ -58,19 +61,21 @@ class Command(RecommenderCommand):
         self.write_troubles(issue)
 
     def rehearse(self, issue: Issue) -> None:
-        skipped, due = Counter[str](), 0
+        skipped, due, shown = Counter[str](), 0, None
         for letters in all_letters(issue):
             for letter in letters:
                 if letter.skipped:
                     skipped[letter.skipped] += 1
                 elif (due := due + 1) <= LETTERS_SHOWN or self.is_verbose:
-                    self.write_letter(issue, letter)
+                    self.write_letter(issue, shown := letter)
         self.stdout.write(f"{due:>9,} would be sent")
         self.write_counts(skipped)
         if issue.pk:
             self.write_troubles(issue)
         try:
             check_can_send(get_recommender(issue.label))
+            if shown:
+                Press(issue, proofreader="").message(shown)
         except ValidationError as error:
             self.stdout.write(f"This was a dry run. --send would refuse: {' '.join(error.messages)}")
         else:
@@ -100,4 +105,11 @@ def _moment(given: object) -> datetime | None:
         moment: datetime | None = forms.DateTimeField(required=False).clean(given)
     except ValidationError as error:
         raise CommandError(f"--since takes a date or time such as 2030-01-31 08:00, not {given!r:.80}.") from error
-    return moment
+    return moment and _local(moment)
+
+
+def _local(moment: datetime) -> datetime:
+    """In the site's zone, and naive if the site's times are."""
+    if timezone.is_naive(moment):
+        return moment
+    return timezone.localtime(moment) if settings.USE_TZ else timezone.make_naive(moment)
