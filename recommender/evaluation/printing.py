@@ -22,7 +22,9 @@ def as_text(report: Report) -> str:
         of_segment = report["segments"][key]["strategies"].values()
         rows.append([f"NDCG, {name.lower()}", *(_cell(METRICS["ndcg"], figures["ndcg"]) for figures in of_segment)])
     paragraphs = [textwrap.fill(verdict(report), WIDTH), textwrap.fill(method(report), WIDTH)]
-    return "\n\n".join([*paragraphs, _aligned([["", *strategies], *rows]), gettext("In brackets: 95% intervals.")])
+    if any(estimate["value"] is not None for estimate in first.values()):
+        paragraphs += _aligned([["", *strategies], *rows]), gettext("In brackets: 95% intervals.")
+    return "\n\n".join(paragraphs)
 
 
 def _cell(metric: Metric, estimate: Report) -> str:

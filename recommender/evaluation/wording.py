@@ -21,7 +21,7 @@ class Metric:
     better: int = 1  # +1: higher is better; -1: lower; 0: a matter of taste
 
     def show(self, value: float) -> str:
-        return percent(value, 1) if self.is_share else number(value, 3 if abs(value) < 2 else 2)
+        return percent(value, 1) if self.is_share else number(value, 3)
 
 
 METRICS = {
@@ -34,7 +34,7 @@ METRICS = {
     "mrr": Metric(_("MRR"), _("1 if the first entry was chosen, 1/2 if the second was the first chosen, and so on.")),
     "coverage": Metric(_("Coverage"), _("The share of the items that made it into anyone’s list."), True),
     "novelty": Metric(
-        _("Novelty"), _("How little known the listed items are. One more means half the readers."), better=0
+        _("Novelty"), _("How little known the listed items are. Each extra point halves their readers."), better=0
     ),
     "popularity_bias": Metric(
         _("Popularity bias"), _("The share of the entries that come from the most popular tenth of the items."), True, 0
@@ -137,6 +137,9 @@ def _margin(comparison: Report) -> str:
             "its lists score %(value)s times as high as “%(baseline)s” (95%% sure: %(low)s to %(high)s times)"
         )
         figures = {end: number(size, 1) for end, size in ratio.items()}
+    elif ratio["high"] < 1:
+        text = gettext("its lists score %(value)s lower than “%(baseline)s” (95%% sure: %(high)s to %(low)s lower)")
+        figures = {end: percent(1 - size) for end, size in ratio.items()}
     else:
         if ratio["value"] >= 1:
             text = gettext("its lists score %(value)s higher than “%(baseline)s” (95%% sure: %(low)s to %(high)s)")

@@ -115,10 +115,13 @@ def _in_words(found: Gain, arm: str, base: str) -> str:
         winner, loser = (arm, base) if found.verdict == "better" else (base, arm)
         words = {"winner": _arm_name(winner), "loser": _arm_name(loser)}
         return _("“%(winner)s” is clicked, and “%(loser)s” not at all.") % words
-    words |= {"size": f"{abs(found.value):.0%}", "low": f"{found.low:+.0%}", "high": f"{found.high:+.0%}"}
+    least, most = sorted([found.low, found.high], key=None if found.verdict == "unclear" else abs)
+    words |= {name: f"{abs(size):.0%}" for name, size in (("size", found.value), ("low", least), ("high", most))}
     sentences = {
-        "better": _("“%(arm)s” is clicked %(size)s more than “%(base)s” (probably %(low)s to %(high)s)."),
-        "worse": _("“%(arm)s” is clicked %(size)s less than “%(base)s” (probably %(low)s to %(high)s)."),
-        "unclear": _("It is too early to tell “%(arm)s” from “%(base)s”: the gain could be %(low)s to %(high)s."),
+        "better": _("“%(arm)s” is clicked %(size)s more than “%(base)s” (95%% sure: %(low)s to %(high)s more)."),
+        "worse": _("“%(arm)s” is clicked %(size)s less than “%(base)s” (95%% sure: %(low)s to %(high)s less)."),
+        "unclear": _(
+            "It is too early to tell “%(arm)s” from “%(base)s”: it could be clicked %(low)s less, or %(high)s more."
+        ),
     }
     return sentences[found.verdict] % words

@@ -79,6 +79,14 @@ def test_a_test_file_against_the_site(planted, tmp_path):
     path.write_text("user,item\n1,777\n")
     with pytest.raises(CommandError, match="not published, such as '777'"):
         run("site.Article", "--test", path)
+    path.write_text("user,item,rating\n1,2,5\n1,3,10\n")
+    with pytest.raises(CommandError, match="1 of its ratings are not from 1 to 5, such as 10"):
+        run("site.Article", "--test", path)
+
+
+def test_with_no_figure_it_prints_no_table(db):
+    text = run("site.Article")
+    assert "There is too little data" in text and "NDCG" not in text
 
 
 @pytest.mark.parametrize(

@@ -71,6 +71,7 @@ def test_a_worse_strategy_is_called_worse_and_a_baseline_of_zero_gives_no_ratio(
     assert verdict(worse).startswith(
         "“fixed” does worse than “newest”, “trending” and “popular”: its lists score 100% lower"
     )
+    assert verdict(worse).endswith("(95% sure: 100% to 100% lower).")
     data, plan = everyone_chooses(0)
     assert "differs by +1.000" in verdict(evaluate(data, {"fixed": Fixed((0, 1, 2)), **BASELINES}, plan))
 

@@ -38,9 +38,9 @@ def test_few_readers_or_few_clicks_are_too_early():
 @pytest.mark.parametrize(
     ("clicks", "words"),
     [
-        (20, "“auto” is clicked 95% more than “the same picks for everyone” (probably +"),
-        (5, "“auto” is clicked 48% less than “the same picks for everyone”"),
-        (10, "It is too early to tell “auto” from “the same picks for everyone”: the gain could be -"),
+        (20, "“auto” is clicked 95% more than “the same picks for everyone” (95% sure: 92% to 99% more)."),
+        (5, "“auto” is clicked 48% less than “the same picks for everyone” (95% sure: 46% to 49% less)."),
+        (10, "It is too early to tell “auto” from “the same picks for everyone”: it could be clicked 2% less, or 2%"),
         (-0.5, "“the same picks for everyone” is clicked, and “auto” not at all."),
     ],
 )

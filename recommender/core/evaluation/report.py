@@ -65,7 +65,7 @@ def _split(data: Dataset, plan: Plan) -> splits.Split:
     if plan.split != "random" and is_timed(data):
         return replay(data, plan.days)
     if plan.split == "replay" or plan.days:
-        raise NoTimes("A replay needs feedback with times that spread over more than a day.")
+        raise NoTimes("A replay needs feedback with times, and most of them spread over more than a day.")
     return splits.random_split(data, plan.seed)
 
 
