@@ -54,10 +54,11 @@ def columns(heading: str, labels: Sequence[str], series: Mapping[str, Sequence[f
 
 def lines(heading: str, labels: Sequence[str], series: Mapping[str, Sequence[float | None]]) -> Plot:
     """Scores, with a dot at each of the two or more labels that has one."""
-    top = _round_up(max(0.01, *(value or 0 for values in series.values() for value in values)))
+    floor, top = _axis([value for values in series.values() for value in values if value is not None])
     step, shapes = 100 / (len(labels) - 1), []
     for position, (name, values) in enumerate(series.items()):
-        points = [f"{at * step:.2f} {100 - 100 * y / top:.2f}" for at, y in enumerate(values) if y is not None]
+        heights = {at: (top - y) / (top - floor) for at, y in enumerate(values) if y is not None}
+        points = [f"{at * step:.2f} {100 * height:.2f}" for at, height in heights.items()]
         colour = f"rec-colour-{position % COLOURS}"
         if points:
             shapes.append(Shape(name, f"rec-line {colour}", "M" + "L".join(points)))
@@ -66,7 +67,7 @@ def lines(heading: str, labels: Sequence[str], series: Mapping[str, Sequence[flo
     def show(value: float) -> str:
         return number(value, 3)
 
-    return Plot(shapes, _ticks(top, show), labels, _table(heading, labels, series, show))
+    return Plot(shapes, _ticks(top, show, floor), labels, _table(heading, labels, series, show))
 
 
 def heat_map(cells: Sequence[Sequence[float | None]], zero: float = 0) -> dict[str, object]:
@@ -77,7 +78,8 @@ def heat_map(cells: Sequence[Sequence[float | None]], zero: float = 0) -> dict[s
     paths: dict[str, list[str]] = {}
     for x, y, value in found:
         shade = min(max(round(SHADES * abs(value) / darkest), 1), SHADES)
-        css = f"rec-fill rec-colour-{1 if value < 0 else 0} rec-shade-{shade}"
+        colour = "rec-neutral" if value == 0 else f"rec-colour-{1 if value < 0 else 0} rec-shade-{shade}"
+        css = f"rec-fill {colour}"
         paths.setdefault(css, []).append(f"M{x} {y}h.9v.9h-.9z")
     return {
         "box": f"0 0 {len(cells[0])} {len(cells)}",
@@ -105,8 +107,17 @@ def _round_up(value: float) -> float:
     return next(step * unit for step in steps if step * unit >= value * (1 - 1e-9))
 
 
-def _ticks(top: float, show: Callable[[float], str]) -> list[str]:
-    return [show(top), show(top / 2), "0"]
+def _axis(values: Sequence[float]) -> tuple[float, float]:
+    """From 0, unless the values lie so close together, as errors do, that their lines would cover each other."""
+    low, high = min(values), max(values)
+    if low <= high / 2:
+        return 0, _round_up(max(high, 0.01))
+    step = _round_up(max(high - low, high / 20))
+    return math.floor(low / step) * step, (math.floor(high / step) + 1) * step
+
+
+def _ticks(top: float, show: Callable[[float], str], floor: float = 0) -> list[str]:
+    return [show(top), show((top + floor) / 2), show(floor) if floor else "0"]
 
 
 def _table(

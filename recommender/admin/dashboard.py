@@ -53,6 +53,7 @@ class DashboardAdmin(PageAdmin):
         context = {"reliance": _reliance(recommender), **_builds(recommender), **_evaluations(recommender.label)}
         context |= {
             "label": recommender.label,
+            "default": next(iter(recommender.strategies)),
             "may_run": request.user.has_perm(RUN_JOBS),
             "sections": [render_to_string(name, more(recommender), request) for name, more in SECTIONS.items()],
         }

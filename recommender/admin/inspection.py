@@ -91,7 +91,7 @@ class Inspection:
 
     def rules(self) -> list[tuple[Rule, str, int]]:
         """The editors' rules in force, each with its item's title or its tag, and the number of items it covers."""
-        steers = self.stage.steering.in_force("pages")
+        steers = dict.fromkeys([*self.stage.steering.in_force("pages"), *self.stage.steering.in_force("letters")])
         titles = titles_of(self.recommender.label, [steer.rule.key for steer in steers if steer.rule.key])
         return [(steer.rule, titles.get(steer.rule.key, steer.rule.tag), len(steer.rows)) for steer in steers]
 
@@ -144,7 +144,7 @@ class Inspection:
             "title": self.recommender.get_title(item),
             "rules": [Rule.Action(rule.action).label for rule in self._rules_on(key)],
             "strip": charts.strip(lifts, list(shares)),
-            "lifts": [f"{describe(name).name} {percent(part)}" for name, part in lifts.items() if part >= WORTH_NAMING],
+            "lifts": [(describe(name).name, percent(part)) for name, part in lifts.items() if part >= WORTH_NAMING],
             "drags": [describe(name).name for name, share in shares.items() if share < -WORTH_NAMING * size],
         }
 

@@ -1,5 +1,6 @@
 """The dashboard's figures and charts of the data, as the last evaluation saw it."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -43,7 +44,7 @@ def _tiles(stored: Mapping[str, Any]) -> list[tuple[str, str, str]]:
         (gettext("Feedback"), number(stored["feedback"]), gettext(", ").join(kinds)),
         (
             gettext("Sparsity"),
-            percent(1 - stored["density"], 2 if stored["density"] else 0),
+            _sparsity(stored["density"]),
             gettext("of reader and item pairs have no feedback"),
         ),
         (
@@ -59,11 +60,18 @@ def _tiles(stored: Mapping[str, Any]) -> list[tuple[str, str, str]]:
     ]
 
 
+def _sparsity(density: float) -> str:
+    """With enough decimals that a large site's does not round to 100%."""
+    return percent(1 - density, max(2, -1 - math.floor(math.log10(density))) if density else 0)
+
+
 def _maps(maps: Mapping[str, Any]) -> dict[str, Any]:
     if maps["of_ratings"]:
         zero = sum(maps["scale"]) / 2
-        raw = gettext("Blue is a high rating, and orange a low one.")
-        normalised = gettext("Less each reader’s mean, so that generous and strict readers compare.")
+        raw = gettext("Blue is a high rating, grey a middling one, and orange a low one.")
+        normalised = gettext(
+            "Blue is above that reader’s own mean and orange below, so strict and kind readers compare."
+        )
     else:
         zero = 0
         raw = gettext("Strong blue is a like or a good rating, faint blue a read, and orange a refusal.")

@@ -21,6 +21,7 @@ def scores(report: Report) -> dict[str, Any]:
     top = max((figures["ndcg"]["high"] or 0 for figures in strategies.values()), default=0)
     ranked = sorted(strategies, key=lambda name: -(strategies[name]["ndcg"]["value"] or 0))
     return {
+        "judged": report["verdict"]["strategy"],
         "outcome": report["verdict"]["outcome"],
         "verdict": wording.verdict(report),
         "method": wording.method(report),

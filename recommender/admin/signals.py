@@ -17,7 +17,7 @@ SIGNALS = {
     "trend": Signal(_("Trend"), _("Readers in the last hours and days")),
     "age": Signal(_("Age"), _("Time since publication")),
     "popularity": Signal(_("Popularity"), _("Readers of all time")),
-    "passed over": Signal(_("Passed over"), _("The reader has chosen other items since")),
+    "passed over": Signal(_("Passed over"), _("Other items chosen since it came out")),
     "dislikes": Signal(_("Dislikes"), _("Close to what was turned down")),
     "same readers": Signal(_("Same readers"), _("Chosen by the readers of this item")),
 }

@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 import time_machine
 from django.contrib.admin.models import LogEntry
+from django.core.management import call_command
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
@@ -148,6 +149,19 @@ def test_an_unfinished_evaluation_is_a_fault_only_once_its_lease_is_gone(planted
         assert response["Refresh"].endswith(f"?model={LABEL}")
     response = boss.get(url("dashboard"), {"model": LABEL})
     assert "did not finish" in words(response) and "“auto” beats" in words(response) and "Refresh" not in response
+
+
+def test_a_failed_evaluation_counts_as_an_error(built, boss):
+    assert "No error" in dashboard(boss)
+    Evaluation.objects.create(label=LABEL, started=timezone.now(), error="MemoryError")
+    assert "No error" not in dashboard(boss)
+
+
+def test_a_trial_of_other_settings_does_not_pass_for_the_sites_verdict(planted, boss):
+    call_command("recommender_evaluate", LABEL, strategy=["ItemKNN k=5"], verbosity=0)
+    assert "lists come from “auto”, not from “ItemKNN k=5”" in dashboard(boss)
+    evaluate()
+    assert "“auto” makes this site’s lists" in dashboard(boss) and "not from" not in dashboard(boss)
 
 
 @pytest.mark.urls("tests.admin.urls")

@@ -74,6 +74,18 @@ def test_every_reason_for_not_being_listed(built, boss, declare):
     assert "Block: never list" in words(inspect(boss)) and article(12).title in words(inspect(boss))
 
 
+def test_a_rule_for_letters_alone_is_shown_as_such_and_marks_no_entry(built, boss):
+    first = listed(reader(1), 1)[0]
+    Rule.objects.create(label=LABEL, action="block", key=str(first), in_pages=False)
+    response = inspect(boss, reader="reader1")
+    assert "Block: never list · in letters only" in words(response)
+    assert (shown(response)[0], response.context["found"].entries[0]["rules"]) == (first, [])
+
+
+def test_it_explains_the_signals_that_it_names(built, boss):
+    assert "Similar readers Chosen by readers with the same taste" in words(inspect(boss, reader="reader1"))
+
+
 def test_another_version_of_the_story_is_listed(planted, boss, declare):
     Article.objects.filter(pk__in=[0, 3]).update(story="twins")
     Rule.objects.create(label=LABEL, action="pin", key="0")
