@@ -108,6 +108,14 @@ def test_a_preview_and_a_test_show_a_readers_letter_and_count_for_nothing(client
     assert articles(send()[1]) == articles(test)
 
 
+def test_the_page_shows_a_letters_text_as_text(client, editor, issue):
+    Article.objects.update(title="<img src=x onerror=alert(1)>")
+    Issue.objects.update(introduction="<script>alert(2)</script>")
+    page = client.get(url("issue_desk", issue)).text
+    assert "<img src=x" not in page and "<script>alert" not in page
+    assert "&lt;img src=x" in page and "&lt;script&gt;alert" in page
+
+
 def test_the_page_says_what_is_wrong(client, editor, issue, settings):
     assert "has no match" in client.get(url("issue_desk", issue), {"reader": "nobody"}).text
     assert "Tick the box" in client.post(url("issue_send", issue), follow=True).text
