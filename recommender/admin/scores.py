@@ -1,6 +1,6 @@
 """The dashboard's tables and charts of an evaluation's figures."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.utils.formats import date_format
@@ -65,8 +65,16 @@ def history(runs: Sequence[Evaluation]) -> list[tuple[Metric, charts.Plot]]:
             name: [run.report["strategies"].get(name, {}).get(key, {}).get("value") for run in alike] for name in latest
         }
         if any(value is not None for values in series.values() for value in values):
-            plots.append((METRICS[key], charts.lines(gettext("Evaluation"), labels, series)))
+            plots.append((METRICS[key], charts.lines(gettext("Evaluation"), labels, _merged(series))))
     return plots
+
+
+def _merged(series: Mapping[str, list[float | None]]) -> dict[str, list[float | None]]:
+    """Equal lines, such as the baselines' errors, would hide each other."""
+    names: dict[tuple[float | None, ...], list[str]] = {}
+    for name, values in series.items():
+        names.setdefault(tuple(values), []).append(name)
+    return {gettext(", ").join(alike): list(values) for values, alike in names.items()}
 
 
 def _label(run: Evaluation) -> str:

@@ -68,6 +68,8 @@ def test_it_opens_on_the_busiest_model_with_every_section(built, boss):
     assert "“auto” beats" in text and f"{run.report['strategies']['popular']['ndcg']['high']:.3f}" in text
     expected = ["RMSE", "New readers", "Similar readers", f"build {built.pk}", f"build {newer.pk}", "Sparsity"]
     expected += ["Feedback over time", "The long tail", "How often each rating", "Normalised", "serving", "Roll back"]
+    errors = response.context["history"][1][1]
+    assert errors.table[0][-1].endswith("popular, trending, newest")
     assert [each for each in expected if each not in text] == []
     assert not re.search(r"<style|\sstyle=|<script(?![^>]*\ssrc=\"/static/)|(src|href)=\"(https?:)?//", response.text)
 
