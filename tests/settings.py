@@ -7,11 +7,12 @@ from pathlib import Path
 
 # Each run has its own database, so that runs can go side by side.
 _NAME = f"test_recommender_{os.getpid()}"
+_FILE = str(Path(tempfile.gettempdir()) / f"{_NAME}.sqlite3")
 _DATABASES = {
     "sqlite": {
         "ENGINE": "django.db.backends.sqlite3",
-        "NAME": ":memory:",
-        "TEST": {"NAME": str(Path(tempfile.gettempdir()) / f"{_NAME}.sqlite3")},
+        "NAME": _FILE,  # in memory, a live server's threads would share one connection
+        "TEST": {"NAME": _FILE},
         "OPTIONS": {"init_command": "PRAGMA synchronous=OFF"},
     },
     "postgresql": {

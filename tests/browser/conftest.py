@@ -14,12 +14,6 @@ from tests.site.planted import reader
 PATIENCE_MS = 30_000
 
 
-@pytest.fixture(scope="session")
-def live_server(django_db_setup, live_server):
-    """Started before the test database, the server takes it for one in memory, and its threads share a connection."""
-    return live_server
-
-
 @pytest.fixture(scope="module")
 def browser():
     """Playwright's event loop runs in the tests' thread, so it must not outlive the module."""
