@@ -116,7 +116,7 @@ class Inspection:
         row = self._row(key)
         if self.ask.near is not None and row == self._row(self.ask.near):
             return gettext("It is the item on the page, or the same story.")
-        rows_met = self.stage.index.rows(self.past.item_keys).tolist()
+        rows_met = self.stage.index.rows([event[2] for event in self.past.events]).tolist()
         if met := [event for event, other in zip(self.past.events, rows_met, strict=True) if other == row]:
             return gettext("It, or the same story, is already in the reader’s history (%s).") % _actions(met)
         if any(rule.action == Rule.Action.BLOCK for rule in self._rules_on(key)):

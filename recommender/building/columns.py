@@ -31,12 +31,14 @@ def millionths(column: str) -> Combinable:
     return Cast(Func(F(column) * MILLION, function="ROUND"), BigIntegerField())
 
 
-def read_pages(rows: QuerySet[Any], columns: Mapping[str, Combinable]) -> Iterator[dict[str, NDArray[np.int64]]]:
-    """The integer expressions, none of them null, for a page of rows at a time."""
+def read_pages(
+    rows: QuerySet[Any], columns: Mapping[str, Combinable], along: str = "pk"
+) -> Iterator[dict[str, NDArray[np.int64]]]:
+    """The integer expressions, none of them null, for a page of rows at a time. Pages end between values of `along`."""
     if connections[rows.db].vendor == "mysql":
         with connections[rows.db].cursor() as cursor:
-            cursor.execute("SET SESSION group_concat_max_len = %s", [ROWS_PER_QUERY * 21])
-    for page in _pages(rows):
+            cursor.execute("SET SESSION group_concat_max_len = %s", [2**30])
+    for page in _pages(rows, along):
         texts = page.aggregate(size=Count("*"), **{f"all_{name}": _Joined(each) for name, each in columns.items()})
         found = {name: np.fromstring(texts[f"all_{name}"] or "", np.int64, sep=",") for name in columns}
         if any(len(column) != texts["size"] for column in found.values()):
@@ -44,9 +46,9 @@ def read_pages(rows: QuerySet[Any], columns: Mapping[str, Combinable]) -> Iterat
         yield found
 
 
-def _pages(rows: QuerySet[Any]) -> Iterator[QuerySet[Any]]:
+def _pages(rows: QuerySet[Any], along: str) -> Iterator[QuerySet[Any]]:
     rest = rows
-    while bound := list(rest.order_by("pk").values_list("pk", flat=True)[ROWS_PER_QUERY : ROWS_PER_QUERY + 1]):
-        yield rest.filter(pk__lt=bound[0])
-        rest = rows.filter(pk__gte=bound[0])
+    while last := list(rest.order_by(along).values_list(along, flat=True)[ROWS_PER_QUERY - 1 : ROWS_PER_QUERY]):
+        yield rest.filter(**{f"{along}__lte": last[0]})
+        rest = rows.filter(**{f"{along}__gt": last[0]})
     yield rest

@@ -4,24 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, islice
 from operator import itemgetter
-from typing import Any
 
 import numpy as np
 from django.db import router
-from django.db.models import BigIntegerField, F, Max, Model, QuerySet
-from django.db.models.expressions import Combinable
-from django.db.models.functions import Cast
+from django.db.models import Max, Model
 
 from recommender import clock
 from recommender.building import items as site
-from recommender.building.columns import MILLION, millionths, read_pages
+from recommender.building import logs
 from recommender.building.directory import Directory
 from recommender.conf import options
-from recommender.core.arrays import Ints, locate
 from recommender.core.codes import Kind
 from recommender.core.data import HOUR, Corpus, Dataset, Document, Log
 from recommender.feedback.sources import source_events
-from recommender.models import AnonymousReads, Feedback, ItemKey, ReaderKey
+from recommender.models import AnonymousReads, Feedback
 from recommender.models.base import own_database
 from recommender.registry import Recommender
 
@@ -56,7 +52,7 @@ def take_snapshot(recommender: Recommender) -> Snapshot:
     replica, now = replica_for(recommender.model), clock.now()
     database, hour = replica_for(Feedback) or own_database(), int(now // HOUR)
     last_id = Feedback.objects.using(database).aggregate(last=Max("pk"))["last"] or 0
-    own = _read_feedback(recommender.label, database, last_id)
+    own = _KeyedLog(*logs.of_everyone(recommender.label, database, last_id))
     sourced = _read_sources(recommender)
     anonymous = _read_anonymous(recommender.label, database, hour)
 
@@ -104,52 +100,6 @@ def with_sourced(own: Log, sourced: Log) -> Log:
     """Both logs, where the app's own row wins over a source's."""
     overruled = np.isin(sourced.pairs() * 4 + sourced.kind, own.pairs() * 4 + own.kind)
     return Log.join([own, sourced[~overruled].settled()])
-
-
-def _read_feedback(label: str, database: str, last_id: int) -> _KeyedLog:
-    rows = Feedback.objects.using(database).filter(pk__lte=last_id)
-    all_items = ItemKey.objects.using(database)
-    item_ids, item_keys = _key_table(all_items.filter(label=label), "key")
-    reader_ids, reader_keys = _key_table(ReaderKey.objects.using(database), "key", "is_visitor")
-    # A scan that skips the join is faster, and other models' rows then fall away below.
-    if len(item_ids) * 2 < all_items.count():
-        rows = rows.filter(item_key__label=label)
-    columns: dict[str, Combinable] = {
-        "reader": F("reader_key"),
-        "item": Cast(F("item_key"), BigIntegerField()) * 4 + F("kind"),
-        "value": millionths("value"),
-        "time": millionths("timestamp"),
-    }
-    logs = []
-    for page in read_pages(rows, columns):
-        item, reader = _positions(item_ids, page["item"] >> 2), _positions(reader_ids, page["reader"])
-        log = Log.of(reader, item, page["item"] & 3, page["value"] / MILLION, page["time"] / MILLION)
-        known = (item >= 0) & (reader >= 0)
-        logs.append(log if known.all() else log[known])
-    log = Log.join(logs)
-    (reader, readers), (item, items) = _used(log.reader, reader_keys), _used(log.item, item_keys)
-    return _KeyedLog(replace(log, reader=reader, item=item), readers, [key for (key,) in items])
-
-
-def _positions(ids: Ints, wanted: Ints) -> Ints:
-    """Like `locate`, but ids mostly have no gaps, and then a subtraction finds them."""
-    if not len(ids):
-        return locate(ids, wanted)
-    found: Ints = np.clip(wanted - ids[0], 0, len(ids) - 1)
-    missed = np.flatnonzero(ids[found] != wanted)
-    found[missed] = locate(ids, wanted[missed])
-    return found
-
-
-def _key_table(keys: QuerySet[Any], *columns: str) -> tuple[Ints, list[Any]]:
-    rows = list(keys.order_by("pk").values_list("pk", *columns))
-    return np.array([row[0] for row in rows], np.int64), [row[1:] for row in rows]
-
-
-def _used(positions: Ints, keys: list[Any]) -> tuple[Ints, list[Any]]:
-    """Drop the keys that no event has, and renumber."""
-    used = np.bincount(positions, minlength=len(keys)) > 0
-    return (used.cumsum() - 1)[positions], [keys[at] for at in np.flatnonzero(used).tolist()]
 
 
 def _read_sources(recommender: Recommender) -> _KeyedLog:

@@ -67,8 +67,9 @@ def _select(tables: str, condition: str, *parameters: Any, many: Sequence[str] =
 @cache
 def _statement(alias: str, tables: str, condition: str) -> str:
     quote = connections[alias].ops.quote_name
+    # On SQLite, a bare boolean column would call a Python function for each row.
     return (
-        "SELECT r.{key}, r.is_visitor, i.{key}, f.kind, f.value, f.timestamp"
+        "SELECT r.{key}, r.is_visitor = TRUE, i.{key}, f.kind, f.value, f.timestamp"
         f" FROM {tables} WHERE r.id = f.reader_key_id AND i.id = f.item_key_id AND i.label = %s AND {condition}"
     ).format(
         key=quote("key"),

@@ -14,9 +14,9 @@ from recommender.serving.lists import Ask, serve_group
 from recommender.serving.reasons import Explained
 from recommender.serving.results import Recommendation
 from recommender.serving.shelf import Shelf, narrowed, querysets
-from recommender.serving.traffic import strategy_for
+from recommender.serving.traffic import named_strategy, page_traffic, strategy_for
 
-USERS_PER_CHUNK = 2000
+USERS_PER_CHUNK = 4000
 # Instances are kept from one chunk to the next, until there are this many.
 CACHED_ITEMS = 50_000
 
@@ -70,11 +70,14 @@ def _chunks(users: Iterable[Who] | Manager[Any]) -> Iterator[list[Who]]:
 def _groups(recommender: Recommender, readers: Sequence[Reader], ask: Ask) -> dict[tuple[Hashable, str], _Group]:
     published = recommender.get_queryset().all()
     groups: dict[tuple[Hashable, str], _Group] = {}
+    common_strategy = None if page_traffic(recommender) else named_strategy(recommender, ask.strategy)
     for position, reader in enumerate(readers):
         visible, candidates = querysets(recommender, published, reader)
-        steps = (published, visible), (visible, candidates)
-        rights = tuple(None if after is before else _signature(after) for before, after in steps)
-        name = rights, strategy_for(recommender, reader, ask.strategy)
+        rights = (
+            None if visible is published else _signature(visible),
+            None if candidates is visible else _signature(candidates),
+        )
+        name = rights, common_strategy or strategy_for(recommender, reader, ask.strategy)
         if name not in groups:
             groups[name] = _Group(visible, candidates)
         groups[name].members.setdefault(reader.identity, []).append(position)

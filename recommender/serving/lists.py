@@ -95,20 +95,19 @@ def serve_group(
     stage = current_stage(recommender)
     if ask.near is not None or ask.lead:
         stage = knowing(stage, stage.strangers([*ask.lead, *([] if ask.near is None else [ask.near])]))
-    excluded = [[*keys, *_never_offered(recommender, who, ask)] for keys, who in zip(excluded, identities, strict=True)]
+    if ask.near is not None:
+        excluded = [[*keys, ask.near] for keys in excluded]
+    if shares_rows(recommender.model, get_user_model()):  # nobody is offered themselves
+        excluded = [
+            [*keys, who.key] if who and not who.is_visitor else keys
+            for keys, who in zip(excluded, identities, strict=True)
+        ]
     limit = stage.attempt(strategy, lambda name: stage.lineup.scorer(name).history_limit)
     past = Past.read(recommender, identities if ask.personal else [None] * len(identities), limit)
     audience, picks = _select(stage, past, excluded, ask, strategy, shelf)
     if not past.is_whole and not _is_sound(audience, picks, ask.n):
         audience, picks = _select(audience.stage, Past.read(recommender, identities), excluded, ask, strategy, shelf)
     return Explained(picks, audience, shelf, strategy, ask.near)
-
-
-def _never_offered(recommender: Recommender, identity: Identity | None, ask: Ask) -> list[str]:
-    keys = [] if ask.near is None else [ask.near]
-    if identity and not identity.is_visitor and shares_rows(recommender.model, get_user_model()):
-        keys.append(identity.key)
-    return keys
 
 
 def _select(

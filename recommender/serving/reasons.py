@@ -2,6 +2,8 @@
 
 from functools import partial
 
+import numpy as np
+
 from recommender.core.codes import Kind, Why
 from recommender.serving.history import Audience
 from recommender.serving.results import Reason, Recommendation
@@ -19,7 +21,7 @@ PLAIN = {
 }
 CODES = {Kind.LIKE.value: "liked", Kind.RATING.value: "rated", Kind.READ.value: "read"}
 _WITH_KEYWORDS = {Why.KEYWORDS.value, Why.RELATED.value}
-THE_PAGE = -2  # in place of an event, as the evidence for a reason
+THE_PAGE = -2  # as a cause
 
 
 class Explained:
@@ -29,36 +31,37 @@ class Explained:
     """
 
     def __init__(self, picks: Picks, audience: Audience, shelf: Shelf, strategy: str, near: str | None) -> None:
-        self._stage, self._strategy, self._items = audience.stage, strategy, shelf.instances
-        ranking, events = picks.ranking, audience.past.events
-        evidence = audience.evidence(ranking.because)
+        self._stage, self._strategy = audience.stage, strategy
+        ranking, past, items = picks.ranking, audience.past, shelf.instances
+        # A cause is four times the place of an item's key in the past, plus what the reader did to it.
+        causes = np.append(past.log.item * 4 + past.log.kind, -1)[audience.evidence(ranking.because)]
         if near is not None:
-            evidence[(ranking.because == self._stage.index.rows([near])[0]) & (ranking.because >= 0)] = THE_PAGE
-        causes = {
-            at: ("related", near or "") if at == THE_PAGE else (CODES[events[at][3]], events[at][2])
-            for at in set(evidence.ravel().tolist()) - {-1}
+            causes[(ranking.because == self._stage.index.rows([near])[0]) & (ranking.because >= 0)] = THE_PAGE
+        named = {
+            cause: str(near) if cause == THE_PAGE else past.item_keys[cause >> 2]
+            for cause in set(causes.ravel().tolist()) - {-1}
         }
         listed = {row: picks.keys[row] for row in set(ranking.item.ravel().tolist()) - {-1}}
-        shelf.fetch(listed.values(), {key for _, key in causes.values()})
-        self._keys = {row: key for row, key in listed.items() if key in self._items}
-        self._causes = {at: each for at, each in causes.items() if each[1] in shelf.nameable and each[1] in self._items}
-        self._columns = *ranking.columns(), evidence
+        shelf.fetch(listed.values(), set(named.values()))
+        self._items = {row: items[key] for row, key in listed.items() if key in items}
+        self._reasons = {
+            cause: Reason("related" if cause == THE_PAGE else CODES[cause & 3], items[key])
+            for cause, key in named.items()
+            if key in shelf.nameable and key in items
+        }
+        self._scores, self._entries = ranking.score, np.dstack([ranking.item, ranking.why, ranking.because, causes])
 
     def __getitem__(self, position: int) -> list[Recommendation]:
-        keys, items = self._keys, self._items
-        return [
-            Recommendation(items[keys[row]], score, PLAIN.get(why) or self._reason(row, why, cause, at), self._strategy)
-            for row, score, why, cause, at in zip(*(each[position].tolist() for each in self._columns), strict=True)
-            if row in keys
-        ]
-
-    def _reason(self, row: int, why: int, cause: int, evidence: int) -> Reason:
-        if evidence not in self._causes:
-            return SUGGESTED
-        code, key = self._causes[evidence]
-        if why in _WITH_KEYWORDS:
-            return Reason(code, self._items[key], partial(_shared_keywords, self._stage, self._strategy, row, cause))
-        return Reason(code, self._items[key])
+        found = []
+        entries = zip(self._scores[position].tolist(), self._entries[position].tolist(), strict=True)
+        for score, (row, why, other, cause) in entries:
+            if (item := self._items.get(row)) is not None:
+                reason = PLAIN.get(why) or self._reasons.get(cause, SUGGESTED)
+                if why in _WITH_KEYWORDS and reason is not SUGGESTED:
+                    keywords = partial(_shared_keywords, self._stage, self._strategy, row, other)
+                    reason = Reason(reason.code, reason.item, keywords)
+                found.append(Recommendation(item, score, reason, self._strategy))
+        return found
 
 
 def _shared_keywords(stage: Stage, strategy: str, row: int, other: int) -> tuple[str, ...]:

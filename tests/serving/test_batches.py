@@ -5,7 +5,10 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from recommender import shortcuts
-from recommender.serving import batches
+from recommender.building import columns
+from recommender.registry import get_recommender
+from recommender.registry.reader import Identity
+from recommender.serving import batches, history
 from tests.site.models import Article, Bookmark, User
 from tests.site.planted import listed, pks, reader
 
@@ -23,8 +26,10 @@ RESTRICTIONS = {
 }
 
 
+@pytest.mark.parametrize("bulk_from", [1, 100])
 @pytest.mark.parametrize("restriction", RESTRICTIONS)
-def test_a_batch_equals_single_lists(built, declare, monkeypatch, time_machine, restriction):
+def test_a_batch_equals_single_lists(built, declare, monkeypatch, time_machine, restriction, bulk_from):
+    monkeypatch.setattr(history, "BULK_FROM", bulk_from)
     time_machine.move_to(timezone.now(), tick=False)
     monkeypatch.setattr(batches, "USERS_PER_CHUNK", 7)
     declare(restrict=RESTRICTIONS[restriction])
@@ -35,6 +40,20 @@ def test_a_batch_equals_single_lists(built, declare, monkeypatch, time_machine, 
     for user, entries in found:
         single = shortcuts.recommend(user, Article, 6)
         assert [(entry.item, entry.reason) for entry in entries] == [(entry.item, entry.reason) for entry in single]
+
+
+def test_histories_read_in_bulk_equal_those_read_by_row(planted, declare, monkeypatch):
+    declare(User, get_queryset=lambda self: User.objects.all())
+    shortcuts.like(reader(1), reader(2))
+    shortcuts.rate(reader(1), Article.objects.get(pk=5), 2)
+    shortcuts.record_read(reader(3), Article.objects.get(pk=5))
+    identities = [None, Identity(True, "1"), *(Identity(False, str(pk)) for pk in (999, 3, 1, 40))]
+    by_row = history.Past.read(get_recommender(Article), identities).events
+    monkeypatch.setattr(history, "BULK_FROM", 1)
+    monkeypatch.setattr(columns, "ROWS_PER_QUERY", 5)  # fewer than one reader has
+    in_bulk = history.Past.read(get_recommender(Article), identities).events
+    assert len(by_row) == 26
+    assert sorted(in_bulk) == [pytest.approx(event, abs=1e-6) for event in sorted(by_row)]
 
 
 @pytest.mark.parametrize("restriction", ["none", "tenant"])
