@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from recommender.admin.items import ItemsInput, LabelledForm, find_item
+from recommender.admin.items import ItemsInput, LabelledForm, find_key
 from recommender.newsletter.issues import check_since
 
 SPARE_PICKS = 3
@@ -26,8 +26,8 @@ class IssueForm(LabelledForm):
     def clean_picks(self) -> list[str]:
         if not (recommender := self.recommender):
             return []
-        items = [find_item(recommender, given.strip()) for given in self.cleaned_data["picks"]]
-        return list(dict.fromkeys(map(recommender.key, items)))
+        keys = [find_key(recommender, given.strip(), self.instance.picks) for given in self.cleaned_data["picks"]]
+        return list(dict.fromkeys(keys))
 
     def clean_since(self) -> Any:
         if self.recommender:

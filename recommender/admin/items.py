@@ -1,6 +1,6 @@
 """How an editor names the site's items in a form: by key or title, with the newest titles as suggestions."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 from django import forms
@@ -17,9 +17,10 @@ SUGGESTIONS = 200
 TITLE_CHARACTERS = 100
 
 
-def find_item(recommender: Recommender, given: str) -> Any:
-    """Any row of the model, since an editor may prepare for an item that is not published yet."""
-    return only_match(find_items(recommender, given), given)
+def find_key(recommender: Recommender, given: str, stored: Container[str]) -> str:
+    """Of any row of the model, since an editor may prepare for an item that is not published yet."""
+    # The key of an item that was deleted since must not be taken for part of another's title.
+    return given if given in stored else recommender.key(only_match(find_items(recommender, given), given))
 
 
 def only_match(found: Sequence[Any], given: str) -> Any:

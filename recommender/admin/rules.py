@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from recommender.admin.items import ItemsInput, LabelledForm, find_item, title_of
+from recommender.admin.items import ItemsInput, LabelledForm, find_key, title_of
 from recommender.keys import existing
 from recommender.models import Rule
 from recommender.registry import get_recommender
@@ -25,7 +25,7 @@ class RuleForm(LabelledForm):
 
     def clean_key(self) -> str:
         given, recommender = self.cleaned_data["key"], self.recommender
-        return recommender.key(find_item(recommender, given)) if given and recommender else str(given)
+        return find_key(recommender, given, [self.instance.key]) if given and recommender else str(given)
 
     def clean_tag(self) -> str:
         if self.cleaned_data["tag"] and self.recommender and not self.recommender.tag_fields:

@@ -87,6 +87,16 @@ def test_a_bad_issue_is_refused(client, editor, issue, fields, reason):
     assert reason in errors(client.post(url("issue_add"), ISSUE | fields))
 
 
+def test_saving_again_does_not_turn_a_deleted_item_into_another(client, editor):
+    Article.objects.create(pk=100, title="The best of 2024")
+    rule = Rule.objects.create(label="site.article", action="block", key="2024")
+    issue = Issue.objects.create(label="site.article", name="two", picks=["2024", "2"])
+    client.post(url("rule_change", rule), {**RULE, "key": "2024"})
+    client.post(url("issue_change", issue), {**ISSUE, "n": 3, "picks": issue.picks})
+    assert Rule.objects.values_list("action", "key").get() == ("pin", "2024")
+    assert Issue.objects.values_list("n", "picks").get() == (3, ["2024", "2"])
+
+
 def test_an_issue_that_has_started_cannot_be_renamed_or_deleted(client, editor, issue):
     send()
     client.post(url("issue_change", issue), ISSUE)
