@@ -47,12 +47,12 @@ def with_keys(queryset: Rows, keys: Iterable[str]) -> Iterator[Rows]:
     """The queryset's rows that have these keys, in as many querysets as the database needs."""
     plain_integers = has_integer_keys(queryset.model)
     for batch in batched(list(keys)):
-        yield queryset.filter(pk__in=as_integers(batch) if plain_integers else batch)
+        yield queryset.filter(pk__in=unprepared(list(map(int, batch))) if plain_integers else batch)
 
 
-def as_integers(values: Sequence[str] | Sequence[int]) -> RawSQL:
+def unprepared(values: Sequence[str] | Sequence[int]) -> RawSQL:
     """For an `in` lookup. The ORM would spend longer preparing each value than the database takes to find its row."""
-    return RawSQL(", ".join(["%s"] * len(values)), list(map(int, values)))
+    return RawSQL(", ".join(["%s"] * len(values)), values)
 
 
 def existing(queryset: QuerySet[Any], keys: Iterable[str]) -> set[str]:

@@ -12,7 +12,7 @@ from django.db.models.functions import Cast
 from recommender.building.columns import MILLION, millionths, read_pages
 from recommender.core.arrays import Ints, locate
 from recommender.core.data import Log
-from recommender.keys import as_integers, batched
+from recommender.keys import batched, unprepared
 from recommender.models import Feedback, ItemKey, ReaderKey
 from recommender.registry.reader import Identity
 
@@ -31,26 +31,27 @@ def of_everyone(label: str, database: str, last_id: int) -> tuple[Log, list[tupl
     return replace(log, reader=reader, item=item), readers, [key for (key,) in items]
 
 
-def of_readers(label: str, identities: Sequence[Identity | None]) -> tuple[Log, list[str]]:
-    """Their feedback, whose readers are positions among them, and whose items are positions in the list of keys."""
+def of_readers(label: str, identities: Sequence[Identity | None], seen: dict[int, str]) -> tuple[Log, list[str]]:
+    """Their feedback, whose readers are positions among them, and whose items are positions in the list of keys.
+
+    `seen` keeps the items' keys by id, from one chunk of a batch to the next.
+    """
     places: dict[int, int] = {}
     for is_visitor in False, True:
         asked = {who.key: at for at, who in enumerate(identities) if who and who.is_visitor == is_visitor}
         places |= {pk: asked[key] for key, pk in ReaderKey.objects.known_ids([*asked], is_visitor=is_visitor).items()}
     reader_ids = sorted(places)
-    selections = (Feedback.objects.filter(reader_key__in=as_integers(batch)) for batch in batched(reader_ids))
+    selections = (Feedback.objects.filter(reader_key__in=unprepared(batch)) for batch in batched(reader_ids))
     log = Log.join([page for rows in selections for page in _read(rows, "reader_key")])
-    # The label is checked here, or SQLite would start from every item that has it.
-    named = ItemKey.objects.order_by("pk").values_list("pk", "key", "label")
-    items = [
-        row
-        for batch in batched(np.unique(log.item).tolist())
-        for row in named.filter(pk__in=as_integers(batch))
-        if row[2] == label
-    ]
-    log = _renumbered(log, np.array(reader_ids, np.int64), np.array([row[0] for row in items], np.int64))
+    item_ids = np.unique(log.item).tolist()
+    for batch in batched([pk for pk in item_ids if pk not in seen]):
+        # The label is checked here, or SQLite would start from every item that has it.
+        found = ItemKey.objects.filter(pk__in=unprepared(batch)).values_list("pk", "key", "label")
+        seen.update({pk: key for pk, key, owner in found if owner == label})
+    item_ids = [pk for pk in item_ids if pk in seen]
+    log = _renumbered(log, np.array(reader_ids, np.int64), np.array(item_ids, np.int64))
     positions = np.array([places[pk] for pk in reader_ids], np.int32)
-    return replace(log, reader=positions[log.reader]), [row[1] for row in items]
+    return replace(log, reader=positions[log.reader]), [seen[pk] for pk in item_ids]
 
 
 def _read(rows: QuerySet[Any], along: str) -> Iterator[Log]:

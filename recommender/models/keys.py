@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 
 from django.db import models
 
-from recommender.keys import batched
+from recommender.keys import batched, unprepared
 from recommender.models.base import KeyField, PrimaryManager, Row
 
 
@@ -22,7 +22,7 @@ class KeyManager(PrimaryManager[Row]):
 
     def known_ids(self, keys: list[str], **scope: Any) -> dict[str, int]:
         rows = self.filter(**scope).values_list("key", "pk")
-        return {key: pk for batch in batched(keys) for key, pk in rows.filter(key__in=batch)}
+        return {key: pk for batch in batched(keys) for key, pk in rows.filter(key__in=unprepared(batch))}
 
 
 class ItemKey(models.Model):

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
@@ -47,18 +48,22 @@ class Reader:
 
 def as_reader(who: Who, recommender: Recommender | None = None) -> Reader:
     """The reader behind a user, a request or `None`."""
+    return who if isinstance(who, Reader) else next(as_readers([who], recommender))
+
+
+def as_readers(people: Iterable[Who], recommender: Recommender | None = None) -> Iterator[Reader]:
     from django.contrib.auth.models import AnonymousUser  # models cannot be imported while the apps load
 
-    if isinstance(who, Reader):
-        return who
-    language = translation.get_language() or settings.LANGUAGE_CODE
-    request = getattr(who, "_request", who)
-    if isinstance(request, HttpRequest):
-        return Reader(getattr(who, "user", None) or AnonymousUser(), language, request)
-    if who is None or isinstance(who, AnonymousUser):
-        return Reader(AnonymousUser(), language)
-    if not isinstance(who, get_user_model()):
-        raise ValidationError(f"A reader is a user, a request or None, not {who!r:.80}.", code="reader")
-    if recommender and recommender.overrides("get_language"):
-        language = recommender.get_language(who) or language
-    return Reader(who, language)
+    language, user_model = translation.get_language() or settings.LANGUAGE_CODE, get_user_model()
+    get_language = recommender.get_language if recommender and recommender.overrides("get_language") else None
+    for who in people:
+        if isinstance(who, Reader):
+            yield who
+        elif isinstance(who, user_model):
+            yield Reader(who, (get_language and get_language(who)) or language)
+        elif isinstance(request := getattr(who, "_request", who), HttpRequest):
+            yield Reader(getattr(who, "user", None) or AnonymousUser(), language, request)
+        elif who is None or isinstance(who, AnonymousUser):
+            yield Reader(AnonymousUser(), language)
+        else:
+            raise ValidationError(f"A reader is a user, a request or None, not {who!r:.80}.", code="reader")

@@ -8,8 +8,8 @@ from typing import Any
 from django.core.exceptions import EmptyResultSet
 from django.db.models import Lookup, Manager, QuerySet
 
-from recommender.registry import Reader, Recommender, Who, as_reader
-from recommender.registry.reader import Identity
+from recommender.registry import Reader, Recommender, Who
+from recommender.registry.reader import Identity, as_readers
 from recommender.serving.lists import Ask, serve_group
 from recommender.serving.reasons import Explained
 from recommender.serving.results import Recommendation
@@ -17,8 +17,8 @@ from recommender.serving.shelf import Shelf, narrowed, querysets
 from recommender.serving.traffic import named_strategy, page_traffic, strategy_for
 
 USERS_PER_CHUNK = 4000
-# Instances are kept from one chunk to the next, until there are this many.
-CACHED_ITEMS = 50_000
+# Instances and keys are kept from one chunk to the next, until there are this many.
+CACHED_ITEMS, CACHED_KEYS = 50_000, 500_000
 
 # Given a chunk's readers, the items that each must not be offered.
 Exclusions = Callable[[Sequence[Reader]], Mapping[Identity | None, Sequence[str]]]
@@ -38,10 +38,13 @@ def serve_many(
 ) -> Iterator[tuple[Any, list[Recommendation]]]:
     """Each user with their list, in order. What is published is asked again for each chunk."""
     instances: dict[str, Any] = {}
+    keys_by_id: dict[int, str] = {}
     for chunk in _chunks(users):
         if len(instances) > CACHED_ITEMS:
             instances.clear()
-        readers = [as_reader(user, recommender) for user in chunk]
+        if len(keys_by_id) > CACHED_KEYS:
+            keys_by_id.clear()
+        readers = list(as_readers(chunk, recommender))
         excluded = exclusions(readers) if exclusions else {}
         lists: dict[int, tuple[Explained, int]] = {}
         for (rights, strategy), group in _groups(recommender, readers, ask).items():
@@ -50,7 +53,7 @@ def serve_many(
             shelf = Shelf(group.visible, narrowed(group.candidates, ask.within, ask.filters), cache)
             identities = list(group.members)
             barred = [excluded.get(identity, ()) for identity in identities]
-            served = serve_group(recommender, identities, barred, ask, strategy, shelf)
+            served = serve_group(recommender, identities, barred, ask, strategy, shelf, keys_by_id)
             for member, positions in enumerate(group.members.values()):
                 lists.update(dict.fromkeys(positions, (served, member)))
         for position, user in enumerate(chunk):

@@ -34,7 +34,13 @@ class Past:
     is_whole: bool = True
 
     @classmethod
-    def read(cls, recommender: Recommender, identities: Sequence[Identity | None], limit: int | None = None) -> "Past":
+    def read(
+        cls,
+        recommender: Recommender,
+        identities: Sequence[Identity | None],
+        limit: int | None = None,
+        seen: dict[int, str] | None = None,
+    ) -> "Past":
         """A single reader's history stops at their latest `limit` events."""
         label, known = recommender.label, [identity for identity in identities if identity]
         users = [identity.key for identity in known if not identity.is_visitor]
@@ -42,7 +48,7 @@ class Past:
         if limit:
             log, keys = _as_log(events.latest_of_reader(label, known[0], limit), identities)
         elif len(known) >= BULK_FROM:
-            log, keys = logs.of_readers(label, identities)
+            log, keys = logs.of_readers(label, identities, {} if seen is None else seen)
         else:
             visitors = [identity.key for identity in known if identity.is_visitor]
             found = events.of_readers(label, users, False) + events.of_readers(label, visitors, True)

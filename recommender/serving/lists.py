@@ -90,6 +90,7 @@ def serve_group(
     ask: Ask,
     strategy: str,
     shelf: Shelf,
+    seen: dict[int, str] | None = None,
 ) -> Explained:
     """The lists of different readers who have the same strategy and the same shelf."""
     stage = current_stage(recommender)
@@ -103,7 +104,7 @@ def serve_group(
             for keys, who in zip(excluded, identities, strict=True)
         ]
     limit = stage.attempt(strategy, lambda name: stage.lineup.scorer(name).history_limit)
-    past = Past.read(recommender, identities if ask.personal else [None] * len(identities), limit)
+    past = Past.read(recommender, identities if ask.personal else [None] * len(identities), limit, seen)
     audience, picks = _select(stage, past, excluded, ask, strategy, shelf)
     if not past.is_whole and not _is_sound(audience, picks, ask.n):
         audience, picks = _select(audience.stage, Past.read(recommender, identities), excluded, ask, strategy, shelf)

@@ -44,11 +44,7 @@ class Explained:
         listed = {row: picks.keys[row] for row in set(ranking.item.ravel().tolist()) - {-1}}
         shelf.fetch(listed.values(), set(named.values()))
         self._items = {row: items[key] for row, key in listed.items() if key in items}
-        self._reasons = {
-            cause: Reason("related" if cause == THE_PAGE else CODES[cause & 3], items[key])
-            for cause, key in named.items()
-            if key in shelf.nameable and key in items
-        }
+        self._named = {cause: items.get(key) for cause, key in named.items() if key in shelf.nameable}
         self._scores, self._entries = ranking.score, np.dstack([ranking.item, ranking.why, ranking.because, causes])
 
     def __getitem__(self, position: int) -> list[Recommendation]:
@@ -56,12 +52,17 @@ class Explained:
         entries = zip(self._scores[position].tolist(), self._entries[position].tolist(), strict=True)
         for score, (row, why, other, cause) in entries:
             if (item := self._items.get(row)) is not None:
-                reason = PLAIN.get(why) or self._reasons.get(cause, SUGGESTED)
-                if why in _WITH_KEYWORDS and reason is not SUGGESTED:
-                    keywords = partial(_shared_keywords, self._stage, self._strategy, row, other)
-                    reason = Reason(reason.code, reason.item, keywords)
+                reason = PLAIN.get(why) or self._reason(row, why, other, cause)
                 found.append(Recommendation(item, score, reason, self._strategy))
         return found
+
+    def _reason(self, row: int, why: int, other: int, cause: int) -> Reason:
+        if (item := self._named.get(cause)) is None:
+            return SUGGESTED
+        code = "related" if cause == THE_PAGE else CODES[cause & 3]
+        if why in _WITH_KEYWORDS:
+            return Reason(code, item, partial(_shared_keywords, self._stage, self._strategy, row, other))
+        return Reason(code, item)
 
 
 def _shared_keywords(stage: Stage, strategy: str, row: int, other: int) -> tuple[str, ...]:

@@ -22,6 +22,7 @@ SPARE = 2
 # After a short list, the eligible keys are read if they are few. If not, this many times more items are tried first.
 WIDENING = 8
 FEW_KEYS = 2000
+SCAN_GAIN = 4  # a scan reads about this many keys in the time that it takes to look one up
 PINNED_CANDIDATES = 30
 REMEMBERED_CONDITIONS = 100
 
@@ -38,7 +39,7 @@ class Picks(NamedTuple):
 class Selection:
     def __init__(self, rank: Ranker, stage: Stage, shelf: Shelf, medium: Medium, lead: Sequence[str] = ()) -> None:
         index, steers = stage.index, stage.steering.in_force(medium)
-        self.rank, self.index, self.shelf = rank, index, shelf
+        self.rank, self.index, self.shelf, self.n_items = rank, index, shelf, stage.lineup.scene.n_items
         self.keys: dict[int, str] = {}
         # A small table is quick to ask afresh.
         self.remembered = {} if stage.news.is_whole_catalogue else stage.rows_meeting
@@ -115,6 +116,8 @@ class Selection:
         """The first listable item of each row that has one. The causes are checked too, if that costs no query."""
         wanted = set(rows.ravel().tolist()).difference(*(steer.row_set for steer in self.blocks))
         owners, keys = self.index.members(wanted)
+        if self.shelf.all_keys is None and len(keys) > max(FEW_KEYS, self.n_items // SCAN_GAIN):
+            self.shelf.read_all_keys(SCAN_GAIN * len(keys))
         self.shelf.check(keys, self.index.members(set(causes.ravel().tolist()) - wanted)[1])
         listable = self.shelf.listable
         return {row: key for row, key in zip(owners[::-1], keys[::-1], strict=True) if key in listable}
