@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from recommender.core.arrays import NO_ROWS, Floats, Ints, Mask, Ragged, run_starts
+from recommender.core.arrays import NO_ROWS, Floats, Ints, Mask, Ragged, run_starts, spans
 from recommender.core.codes import Kind
 
 HOUR = 3600.0
@@ -145,9 +145,10 @@ class Histories:
         return len(self.readers)
 
     def take(self, positions: Ints) -> "Histories":
-        starts = self.events.reader.searchsorted(np.arange(len(self) + 1))
-        chosen = Ragged(starts, np.arange(len(self.events))).take(positions)
-        events = replace(self.events[chosen.values], reader=chosen.owners())
+        owners = self.events.reader
+        starts, ends = (owners.searchsorted(positions.astype(owners.dtype), side) for side in ("left", "right"))
+        events = self.events[spans(starts, ends - starts)]
+        events = replace(events, reader=np.arange(len(positions)).repeat(ends - starts))
         return Histories(events, self.readers[positions], self.barred.take(positions))
 
     def latest(self, limit: int | None) -> "Histories":

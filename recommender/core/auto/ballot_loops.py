@@ -8,9 +8,11 @@ import numpy as np
 from recommender.core.arrays import Floats, Ints, Mask, Ragged
 from recommender.core.auto.ballot import Tally, Voters
 from recommender.core.auto.graph import Links
+from recommender.core.kernel.instructions import prefetch
 from recommender.core.kernel.jit import compiled_in_place, fixed, helper
 
 SIXTEENTH = 4 << 55  # taking this from a packed number divides its value by 16
+AHEAD = 4  # voters
 
 Layer = tuple[Ints, Ints, Ints, Floats, Floats]  # each voter's first and last link, then the links
 
@@ -42,9 +44,11 @@ class CompiledBallot:
         readers, width = candidates.shape
         tally = Tally(np.zeros((readers, 3, width), np.float32), np.zeros((readers, width), np.int64))
         longest = max(int((layer[1] - layer[0]).max(initial=0)) for layer in self._layers)
+        small = np.uint16 if width < 2**16 else np.uint32  # so that the table stays in the cache
+        columns: Any = np.zeros(self._size + 1, small)
         _tally(
             tuple(self._layers), self._bounds, self._rows, self._weights, self._hot_weights,
-            fixed(candidates, np.int64), np.zeros(self._size + 1, np.uint32), np.empty(longest + 1, np.uint64), *tally,
+            fixed(candidates, np.int64), columns, np.empty(longest + 1, np.uint64), *tally,
         )  # fmt: skip
         return tally
 
@@ -63,6 +67,15 @@ def _layer(links: Links, starts: Ints, ends: Ints) -> Layer:
 @helper
 def _pack(value: Any, row: Any) -> Any:
     return (np.int64(np.float32(value).view(np.int32)) << 32) | np.int64(row)
+
+
+@helper
+def _fetch_ahead(starts: Ints, voter: int, targets: Ints, values: Floats) -> None:
+    """Each voter's links lie somewhere else in memory, and waiting for them would take a third of the time."""
+    start = starts[min(voter + AHEAD, len(starts) - 1)]
+    for line in range(4):
+        prefetch(targets, start + np.uint64(16 * line))
+        prefetch(values, start + np.uint64(16 * line))
 
 
 @compiled_in_place
@@ -84,6 +97,7 @@ def _leaders(
         count = np.uint64(0)
         for starts, ends, targets, _, values in layers:
             for voter in range(bounds[reader], bounds[reader + 1]):
+                _fetch_ahead(starts, voter, targets, values)
                 weight = weights[voter]
                 for at in range(starts[voter], ends[voter]):
                     target = targets[at]
@@ -97,7 +111,8 @@ def _leaders(
             totals[row] = 0
         for at in range(count):
             target = touched[at]
-            packed[at] = _pack(totals[target], target) * (allowed[target] & (totals[target] > 0))
+            total = totals[target]
+            packed[at] = _pack(total, target) * (allowed[target] & (total > 0))
             totals[target] = 0
         _keep_largest(packed[:count], k, leaders[reader])
 
@@ -142,22 +157,25 @@ def _tally(
     strongest: Ints,
 ) -> None:
     for reader in range(len(candidates)):
+        plain, hot, against, best = sums[reader, 0], sums[reader, 1], sums[reader, 2], strongest[reader]
         for column, candidate in enumerate(candidates[reader]):
             columns[candidate] = column + 1
         for starts, ends, targets, values, hot_values in layers:
             for voter in range(bounds[reader], bounds[reader + 1]):
+                _fetch_ahead(starts, voter, targets, values)
                 count = np.uint64(0)
                 for at in range(starts[voter], ends[voter]):  # No branch here: hits cannot be predicted.
                     hits[count] = at
                     count += np.uint64(columns[targets[at]] != 0)
+                weight, hot_weight, row = weights[voter], hot_weights[voter], rows[voter]
                 for hit in range(count):
                     at = hits[hit]
-                    place, vote = np.uint64(columns[targets[at]] - 1), values[at] * weights[voter]
+                    place, vote = np.uint64(columns[targets[at]]) - np.uint64(1), values[at] * weight
                     if vote < 0:
-                        sums[reader, 2, place] -= vote
+                        against[place] -= vote
                     else:
-                        sums[reader, 0, place] += vote
-                        sums[reader, 1, place] += hot_values[at] * hot_weights[voter]
-                        strongest[reader, place] = max(strongest[reader, place], _pack(vote, rows[voter]))
+                        hot[place] += hot_values[at] * hot_weight
+                        plain[place] += vote
+                        best[place] = max(best[place], _pack(vote, row))
         for candidate in candidates[reader]:
             columns[candidate] = 0

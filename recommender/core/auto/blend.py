@@ -31,7 +31,8 @@ class Blend(NamedTuple):
     def scores(self, signals: Floats) -> Floats:
         scores: Floats = self.weights @ signals
         if len(self.outer):
-            scores += self.outer @ np.maximum(self._units(self._held(signals)), 0)
+            units = self._units(self._held(signals))
+            scores += self.outer @ np.maximum(units, 0, out=units)
         return scores
 
     def shares(self, signals: Floats, usual: Floats) -> Floats:
@@ -49,8 +50,8 @@ class Blend(NamedTuple):
         return grouped
 
     def _held(self, signals: Floats) -> Floats:
-        held: Floats = np.minimum(np.maximum(signals, self.low), self.high)
-        return held
+        held: Floats = np.maximum(signals, self.low)
+        return np.minimum(held, self.high, out=held)
 
     def _units(self, signals: Floats) -> Floats:
         units: Floats = self.inner @ signals

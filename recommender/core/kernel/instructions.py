@@ -1,10 +1,11 @@
-"""Three machine instructions that numba does not emit by itself. LLVM supplies them for any CPU."""
+"""Four machine instructions that numba does not emit by itself. LLVM supplies them for any CPU."""
 
 from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 LANES = 64
@@ -42,3 +43,17 @@ def lowest_one(_typing: Any, mask: Any) -> Any:
         return builder.cttz(*arguments, ir.IntType(1)(0))
 
     return types.int64(types.uint64), generate
+
+
+@instruction
+def prefetch(_typing: Any, array: Any, at: Any) -> Any:
+    """Start loading `array[at]` into the cache. It need not exist."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
+        builder.call(function, [address, *map(cgutils.int32_t, (0, 3, 1))])  # to read, to keep, and of data
+
+    return types.void(array, types.uint64), generate
