@@ -12,6 +12,8 @@ MAX_KEY_LENGTH = 255
 # Well within every supported database's limit on a query's parameters.
 KEYS_PER_QUERY = 5000
 
+_ANY_TYPE: "models.Field[Any, Any]" = models.Field()
+
 T = TypeVar("T")
 Rows = TypeVar("Rows", bound=QuerySet[Any, Any])
 
@@ -44,7 +46,8 @@ def batched(values: Sequence[T], size: int = KEYS_PER_QUERY) -> Iterator[Sequenc
 
 
 def with_keys(queryset: Rows, keys: Iterable[str]) -> Iterator[Rows]:
-    """The queryset's rows that have these keys, in as many querysets as the database needs."""
+    """The queryset's rows that have these keys, in no order, and in as many querysets as the database needs."""
+    queryset = queryset.order_by() if queryset.ordered else queryset
     plain_integers = has_integer_keys(queryset.model)
     for batch in batched(list(keys)):
         yield queryset.filter(pk__in=unprepared(list(map(int, batch))) if plain_integers else batch)
@@ -52,18 +55,18 @@ def with_keys(queryset: Rows, keys: Iterable[str]) -> Iterator[Rows]:
 
 def unprepared(values: Sequence[str] | Sequence[int]) -> RawSQL:
     """For an `in` lookup. The ORM would spend longer preparing each value than the database takes to find its row."""
-    return RawSQL(", ".join(["%s"] * len(values)), values)
+    return RawSQL(", ".join(["%s"] * len(values)), values, _ANY_TYPE)
 
 
 def existing(queryset: QuerySet[Any], keys: Iterable[str]) -> set[str]:
     """The keys that the queryset has, as the database spells them."""
-    return {str(pk) for rows in with_keys(queryset.order_by(), keys) for pk in rows.values_list("pk", flat=True)}
+    return {str(pk) for rows in with_keys(queryset, keys) for pk in rows.values_list("pk", flat=True)}
 
 
 def by_key(queryset: QuerySet[Any], keys: Iterable[str]) -> dict[str, Any]:
     """The queryset's instances that have these keys."""
     name = queryset.model._meta.pk.attname
-    return {str(getattr(item, name)): item for rows in with_keys(queryset.order_by(), keys) for item in rows}
+    return {str(getattr(item, name)): item for rows in with_keys(queryset, keys) for item in rows}
 
 
 def has_integer_keys(model: type[Model]) -> bool:

@@ -1,4 +1,7 @@
-"""The small numbers that the database, the arrays and the lists share."""
+"""The small numbers that the database, the arrays and the lists share.
+
+Code that runs for every list hands NumPy their `.value`, which it takes in a fifth of the time.
+"""
 
 from enum import IntEnum
 

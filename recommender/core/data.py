@@ -59,7 +59,7 @@ class Log:
         return len(self.item)
 
     def __getitem__(self, chosen: Mask | Ints | slice) -> "Log":
-        return Log(*(column[chosen] for column in self.columns()))
+        return Log(self.reader[chosen], self.item[chosen], self.kind[chosen], self.value[chosen], self.time[chosen])
 
     def pairs(self) -> Ints:
         """One number for each event's reader and item."""
@@ -76,12 +76,12 @@ class Log:
         order = slots.argsort(kind="stable")
         if run_starts(slots[order]).all():
             return self
-        order = np.lexsort((np.where(self.kind == Kind.READ, self.time, -self.time), slots))
+        order = np.lexsort((np.where(self.kind == Kind.READ.value, self.time, -self.time), slots))
         return self[np.sort(order[run_starts(slots[order])])]
 
     def negative(self, scale: Scale) -> Mask:
         """Dislikes, and ratings below the middle of the scale."""
-        return np.where(self.kind == Kind.RATING, self.value < sum(scale) / 2, self.value < 0)
+        return self.value < (self.kind == Kind.RATING.value) * (sum(scale) / 2)
 
     def first_touches(self) -> "Log":
         """Each reader's first event on each item, ordered by reader and item."""

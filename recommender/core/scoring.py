@@ -45,6 +45,8 @@ class Ranking:
 
     def first(self, n: int, wanted: Mask) -> "Ranking":
         """The first `n` wanted entries of each list."""
+        if wanted[:, :n].all():
+            return Ranking(self.item[:, :n], self.score[:, :n], self.why[:, :n], self.because[:, :n])
         places = np.argsort(~wanted, axis=1, kind="stable")[:, :n]
         kept = self.at(places)
         padding = np.arange(places.shape[1]) >= wanted.sum(axis=1, keepdims=True)

@@ -32,7 +32,7 @@ class Picks(NamedTuple):
     keys: dict[int, str]  # for each row in it, the item that stands for that story
 
     def are_full(self, n: int) -> Mask:
-        full: Mask = np.count_nonzero(self.ranking.item >= 0, axis=1) == n
+        full: Mask = (self.ranking.item >= 0).sum(axis=1) == n
         return full
 
 
@@ -58,7 +58,8 @@ class Selection:
             if picks is not None and short is not None:
                 found = _overwritten(picks.ranking, short, found)
             picks = Picks(found, self.keys)
-            if not len(short := np.flatnonzero(~picks.are_full(n))):
+            [short] = (~picks.are_full(n)).nonzero()
+            if not len(short):
                 break
             short = None if len(short) == n_readers else short
         assert picks is not None

@@ -15,6 +15,8 @@ TODAY, LATELY, EVER = 2, 3, 4  # places in HALF_LIVES
 UNKNOWN_AGE = 365  # days
 TRAFFIC_WINDOW = 28 * DAY  # over which a usual day's traffic is measured
 CONTENDERS = 500  # how many of the build's chart are put in order again, with the items that have stirred since
+STEP_COST = 1000  # of measuring any items at all, counted in items
+LARGEST_STEP = 100_000  # more items would hold up a request
 
 
 def fit_catalogue(data: Dataset, graph: Arrays) -> Arrays:
@@ -56,11 +58,15 @@ class Catalogue:
         self._noise = 0.3 + 0.02 * attention[:EVER].max(axis=1, initial=0, keepdims=True)
         self._signals = np.empty((scene.n_items, len(OF_ITEMS)), np.float32)
         self._known = np.zeros(scene.n_items, np.bool_)
+        self._cost_so_far = 0
 
     def signals(self, items: Ints) -> Floats:
         """The signals `OF_ITEMS`, along a new last axis."""
-        missing = items[~self._known.take(items)]
-        if len(missing):
+        if len(missing := items[~self._known.take(items)]):
+            # Once the many small steps have cost as much as one for all the rest, that one is taken.
+            self._cost_so_far += STEP_COST + len(missing)
+            is_last = self._cost_so_far > self._scene.n_items and self._scene.n_items <= LARGEST_STEP
+            missing = np.flatnonzero(~self._known) if is_last else missing
             # Threads may do this twice, but write the same values, and write them before they say so.
             self._signals[missing] = self._measure(missing)
             self._known[missing] = True

@@ -153,12 +153,12 @@ class AutoScorer(Scorer):
 
         signals = evidence.signals[rows, :, best].transpose(0, 2, 1)
         why = explain(signals, self._blend.shares(signals, _usual(evidence)))
-        because = np.where(why == Why.HISTORY, evidence.backers[rows, best], -1)
+        because = np.where(why == Why.HISTORY.value, evidence.backers[rows, best], -1)
         if page is not None:
             related = best < len(page.related)
-            why[related], because[related] = Why.RELATED, page.item
-        why[items < 0], because[items < 0], scores[items < 0] = Why.SUGGESTED, -1, 0
-        if (by_text := why == Why.KEYWORDS).any():
+            why[related], because[related] = Why.RELATED.value, page.item
+        why[items < 0], because[items < 0], scores[items < 0] = Why.SUGGESTED.value, -1, 0
+        if (by_text := why == Why.KEYWORDS.value).any():
             asked = np.where(by_text, items, -1)
             because[by_text] = engine.likeness(self._keywords).closest(evidence.liked, evidence.liking, asked)[by_text]
         return items, scores, why, because

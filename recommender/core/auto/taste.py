@@ -17,11 +17,13 @@ _READER_SHIFT = 35  # bits that hold a time in seconds
 
 def verdicts(log: Log, scale: Scale, settings: Settings) -> Log:
     """One event for each reader and item, in the log's order. Its value is its strength, below 0 for a refusal."""
-    if (log.kind == Kind.LIKE).all():
+    if (log.kind == Kind.LIKE.value).all():
         return log
     above = (log.value - sum(scale) / 2) / ((scale[1] - scale[0]) / 2 or 1)
     rated = settings.rating_weight * np.where(above < 0, above, MIDDLE_RATING + (1 - MIDDLE_RATING) * above)
-    strength = np.where(log.kind == Kind.READ, settings.read_weight, np.where(log.kind == Kind.LIKE, log.value, rated))
+    strength = np.where(
+        log.kind == Kind.READ.value, settings.read_weight, np.where(log.kind == Kind.LIKE.value, log.value, rated)
+    )
     # A refusal speaks for the pair if there is one, and otherwise a like before a rating before a read.
     pairs = log.pairs()
     order = (pairs * 8 + 4 * (strength > 0) + log.kind).argsort(kind="stable")
