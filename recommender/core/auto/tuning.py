@@ -25,7 +25,9 @@ SURE = 1.5  # standard errors, by which a change of settings must win
 def tune(data: Dataset, settings: Settings, blend: Blend) -> tuple[Settings, Blend]:
     """New settings and a new blend, unless the ones given do as well on the last quarter of the cases."""
     size = len(data.interest)
-    wanted, builds = min(size, MAX_CASES), int(np.clip(EVENTS_TO_BUILD // size, 3, size // 400 + 10))
+    # On a small site, more cases would only ask about the same choices again.
+    wanted = min(size // 4 + 1000, MAX_CASES)
+    builds = int(np.clip(EVENTS_TO_BUILD // size, 3, size // 700 + 10))
     proposed = _search(_sample(data), settings) if size >= MIN_SEARCH_EVENTS else settings
     cases = collect(data, proposed, wanted, builds)
     cut = len(cases.ideal) * 3 // 4 if cases else 0
