@@ -27,9 +27,7 @@ TOPICS = ("river boat sail harbour anchor", "oven bread flour yeast crust")
 TESTED = "tested"
 
 
-def dataset(
-    table: ArrayLike | Sequence[object], kind: Kind = Kind.RATING, scale: Scale = (1, 5)
-) -> Dataset:
+def dataset(table: ArrayLike | Sequence[object], kind: Kind = Kind.RATING, scale: Scale = (1, 5)) -> Dataset:
     """The feedback in a table with a row for each reader and a column for each item. None or NaN is no feedback."""
     values = np.array(table, np.float64, ndmin=2)
     readers, items = np.nonzero(~np.isnan(values))

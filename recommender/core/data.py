@@ -81,7 +81,8 @@ class Log:
 
     def negative(self, scale: Scale) -> Mask:
         """Dislikes, and ratings below the middle of the scale."""
-        return self.value < (self.kind == Kind.RATING.value) * (sum(scale) / 2)
+        below: Mask = self.value < (self.kind == Kind.RATING.value) * (sum(scale) / 2)
+        return below
 
     def first_touches(self) -> "Log":
         """Each reader's first event on each item, ordered by reader and item."""

@@ -19,6 +19,7 @@ from recommender.newsletter.subscriptions import load_subscribers, subscriber_ke
 from recommender.registry import Reader, Recommender, get_recommender
 from recommender.registry.reader import Identity
 from recommender.serving.batches import USERS_PER_CHUNK, serve_many
+from recommender.serving.garbage import collection_paused
 from recommender.serving.lists import Ask
 from recommender.serving.results import Recommendation
 from recommender.serving.traffic import SAME_PICKS, stable_share
@@ -40,7 +41,6 @@ class Letter:
     @classmethod
     def to(cls, user: Any, recommender: Recommender) -> "Letter":
         reader = Reader(user, recommender.get_language(user) or settings.LANGUAGE_CODE)
-
         return cls(reader, key_of(user, get_user_model()), address_of(user))
 
     @property
@@ -65,7 +65,9 @@ def address_of(user: Any) -> str:
 def all_letters(issue: Issue) -> Iterator[list[Letter]]:
     """Every subscriber's letter, a chunk at a time."""
     for keys in batched(subscriber_keys(get_recommender(issue.label)), USERS_PER_CHUNK):
-        yield compose(issue, keys)
+        with collection_paused():
+            letters = compose(issue, keys)
+        yield letters
 
 
 def compose(issue: Issue, user_keys: Sequence[str]) -> list[Letter]:

@@ -65,11 +65,12 @@ class Links:
     def _route(self, name: str) -> str:
         """The address less its token. Reversing it for each reader would take longer than choosing their items."""
         try:
-            return self.absolute(reverse(f"recommender:{name}", args=["token"])).removesuffix("token/")
+            url = self.absolute(reverse(f"recommender:{name}", args=["token"]))
         except NoReverseMatch as error:
             hint = 'path("recommender/", include("recommender.urls"))'
             message = _("Letters need an unsubscribe link. Add %(hint)s to urlpatterns.") % {"hint": hint}
             raise ValidationError(message, code="urls") from error
+        return url.removesuffix("token/").replace(",", "%2C")  # so that it is one cell of a CSV file as it stands
 
 
 def read_token(kind: type[Click | Farewell], token: str) -> list[Any] | None:

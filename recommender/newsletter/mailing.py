@@ -3,12 +3,9 @@
 import smtplib
 import time
 from contextlib import suppress
-from email.errors import InvalidHeaderDefect
-from email.policy import SMTP
 from typing import Any
 
 from django.conf import settings
-from django.core.exceptions import ValidationError
 from django.core.mail import EmailMessage, get_connection
 from django.db.models import F
 from django.db.models.functions import Greatest
@@ -88,15 +85,6 @@ class Mailer:
             self.close()
         text = answer.decode(errors="replace") if isinstance(answer, bytes) else answer
         return State.REFUSED, f"{code} {text}".replace("\0", "")
-
-
-def check_sender(address: str) -> None:
-    """The backend would raise only once a letter is claimed, which leaves its fate unknown."""
-    header = SMTP.header_factory("From", address)
-    is_malformed = any(isinstance(defect, InvalidHeaderDefect) for defect in header.defects)
-    if is_malformed or [group.display_name for group in header.groups] != [None]:
-        message = _("Letters cannot come from %(address)r. Give one address, and put a name in double quotes.")
-        raise ValidationError(message % {"address": address}, code="sender")
 
 
 def wait_for_turn() -> None:

@@ -1,6 +1,7 @@
 """An issue as a CSV file, for a mailing service to send."""
 
 from collections import Counter
+from functools import lru_cache
 from pathlib import Path
 
 from recommender.files.cells import as_text
@@ -18,23 +19,32 @@ ENTRY_COLUMNS = ["title", "url", "link"]
 
 def write_merge_file(issue: Issue, path: str | Path) -> Counter[str]:
     """One row for each letter. Later issues leave out its items. Returns how many letters are in each state."""
-    press, states = Press(issue), Counter[str]()
+    press, states, receipts = Press(issue), Counter[str](), list[ledger.Receipt]()
     check_subscribers(press.recommender)
     header = READER_COLUMNS + [f"{name}_{place}" for place in range(1, issue.n + 1) for name in ENTRY_COLUMNS]
     with whole_file(path) as file:
         press.issue = issue = start(issue)
         file.write(csv_text([header]))
         for letters in all_letters(issue):
-            file.write(csv_text(_row(letter, press, len(header)) for letter in letters if not letter.skipped))
-            ledger.note_skipped(issue, letters)
-            ledger.note_exported(issue, letters)
+            file.writelines(_line(letter, press) for letter in letters if not letter.skipped)
+            receipts += ledger.receipts(letters)
             states.update(letter.skipped or Delivery.State.EXPORTED for letter in letters)
             press.cards.clear()
+    # Only now is there a file. Without one, later issues must not take these items for sent.
+    ledger.note(issue, receipts)
     return states
 
 
-def _row(letter: Letter, press: Press, width: int) -> list[str]:
-    row = [*map(as_text, (letter.address, letter.reader.language, letter.arm)), press.unsubscribe_url(letter)]
+def _line(letter: Letter, press: Press) -> str:
+    """Our own links need no quoting, and the csv module would take longer over them than signing them does."""
+    cells = [_quoted(letter.address, letter.reader.language, letter.arm), press.unsubscribe_url(letter)]
     for card, link, _ in press.entries(letter):
-        row += as_text(card.title.replace("\0", "")), card.url, link
-    return row + [""] * (width - len(row))
+        cells += _quoted_again(card.title, card.url), link
+    return ",".join(cells) + "," * len(ENTRY_COLUMNS) * (press.issue.n - len(letter.entries)) + "\n"
+
+
+def _quoted(*cells: str) -> str:
+    return csv_text([[as_text(cell.replace("\0", "")) for cell in cells]]).removesuffix("\n")
+
+
+_quoted_again = lru_cache(10_000)(_quoted)

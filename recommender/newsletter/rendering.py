@@ -1,6 +1,9 @@
 """From a letter to what its reader sees."""
 
+import re
 from dataclasses import dataclass
+from email.errors import InvalidHeaderDefect
+from email.policy import SMTP
 from email.utils import parseaddr
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -39,7 +42,9 @@ class Card:
     @cached_property
     def summary(self) -> str:
         text = one_line(plain_text(self.recommender.get_text(self.item))).removeprefix(self.title).lstrip()
-        return Truncator(text).chars(SUMMARY_CHARACTERS)
+        short = Truncator(text).chars(SUMMARY_CHARACTERS)
+        # Some scripts have no spaces, and are cut anywhere.
+        return short if short == text else re.sub(r"\W* \S{0,30}…$", "…", short)
 
 
 class Entry(NamedTuple):
@@ -132,9 +137,15 @@ class Press:
 
 
 def sender() -> str:
+    """The backend would refuse a bad one only once a letter is claimed, which leaves its fate unknown."""
     address = options().NEWSLETTER_FROM or str(settings.DEFAULT_FROM_EMAIL)
     if "@" not in parseaddr(address)[1] or "\n" in address or "\r" in address:
         message = _("Letters cannot come from %(address)r. Set NEWSLETTER_FROM or DEFAULT_FROM_EMAIL.")
+        raise ValidationError(message % {"address": address}, code="sender")
+    header = SMTP.header_factory("From", address)
+    is_malformed = any(isinstance(defect, InvalidHeaderDefect) for defect in header.defects)
+    if is_malformed or [group.display_name for group in header.groups] != [None]:
+        message = _("Letters cannot come from %(address)r. Give one address, and put a name in double quotes.")
         raise ValidationError(message % {"address": address}, code="sender")
     return address
 

@@ -17,7 +17,7 @@ from recommender.newsletter import ledger
 from recommender.newsletter.composing import Letter, compose, is_still_right
 from recommender.newsletter.issues import start
 from recommender.newsletter.links import Links
-from recommender.newsletter.mailing import Mailer, Unavailable, check_sender, wait_for_turn
+from recommender.newsletter.mailing import Mailer, Unavailable, wait_for_turn
 from recommender.newsletter.rendering import Press, sender
 from recommender.newsletter.subscriptions import check_subscribers, subscriber_keys
 from recommender.registry import Recommender, get_recommender
@@ -36,7 +36,7 @@ def check_can_send(recommender: Recommender) -> None:
     """Raises `ValidationError`, with the reason, if the site's setup allows no letters."""
     check_subscribers(recommender)
     Links()
-    check_sender(sender())
+    sender()
 
 
 def begin(issue: Issue) -> tuple[Issue, list[Sequence[str]]]:

@@ -10,6 +10,7 @@ from django.db.models import Lookup, Manager, QuerySet
 
 from recommender.registry import Reader, Recommender, Who
 from recommender.registry.reader import Identity, as_readers
+from recommender.serving.garbage import collection_paused
 from recommender.serving.lists import Ask, serve_group
 from recommender.serving.reasons import Explained
 from recommender.serving.results import Recommendation
@@ -33,41 +34,53 @@ class _Group:
     members: dict[Identity | None, list[int]] = field(default_factory=dict)
 
 
+@dataclass
+class _Kept:
+    """What one chunk leaves for the next."""
+
+    instances: dict[str, Any] = field(default_factory=dict)
+    keys_by_id: dict[int, str] = field(default_factory=dict)
+
+
 def serve_many(
     recommender: Recommender, users: Iterable[Who] | Manager[Any], ask: Ask, exclusions: Exclusions | None = None
 ) -> Iterator[tuple[Any, list[Recommendation]]]:
     """Each user with their list, in order. What is published is asked again for each chunk."""
-    instances: dict[str, Any] = {}
-    keys_by_id: dict[int, str] = {}
-    for chunk in _chunks(users):
-        if len(instances) > CACHED_ITEMS:
-            instances.clear()
-        if len(keys_by_id) > CACHED_KEYS:
-            keys_by_id.clear()
-        readers = list(as_readers(chunk, recommender))
-        excluded = exclusions(readers) if exclusions else {}
-        lists: dict[int, tuple[Explained, int]] = {}
-        for (rights, strategy), group in _groups(recommender, readers, ask).items():
-            # A reader's own annotations must not reach another, so only unrestricted instances are kept.
-            cache = instances if rights == (None, None) else None
-            shelf = Shelf(group.visible, narrowed(group.candidates, ask.within, ask.filters), cache)
-            identities = list(group.members)
-            barred = [excluded.get(identity, ()) for identity in identities]
-            served = serve_group(recommender, identities, barred, ask, strategy, shelf, keys_by_id)
-            for member, positions in enumerate(group.members.values()):
-                lists.update(dict.fromkeys(positions, (served, member)))
+    remaining, kept = _one_by_one(users), _Kept()
+    while True:
+        with collection_paused():
+            if not (chunk := list(islice(remaining, USERS_PER_CHUNK))):
+                return
+            lists = _serve_chunk(recommender, list(as_readers(chunk, recommender)), ask, exclusions, kept)
         for position, user in enumerate(chunk):
             served, member = lists[position]
             yield user, served[member]
+        if len(kept.instances) > CACHED_ITEMS or len(kept.keys_by_id) > CACHED_KEYS:
+            kept = _Kept()
 
 
-def _chunks(users: Iterable[Who] | Manager[Any]) -> Iterator[list[Who]]:
-    if isinstance(users, Manager):
-        users = users.all()
-    unread = isinstance(users, QuerySet) and users._result_cache is None
-    remaining = users.iterator(USERS_PER_CHUNK) if unread else iter(users)  # type: ignore[union-attr]
-    while chunk := list(islice(remaining, USERS_PER_CHUNK)):
-        yield chunk
+def _serve_chunk(
+    recommender: Recommender, readers: Sequence[Reader], ask: Ask, exclusions: Exclusions | None, kept: _Kept
+) -> dict[int, tuple[Explained, int]]:
+    """For each reader's position, the lists of their group and their place in it."""
+    excluded = exclusions(readers) if exclusions else {}
+    lists: dict[int, tuple[Explained, int]] = {}
+    for (rights, strategy), group in _groups(recommender, readers, ask).items():
+        # A reader's own annotations must not reach another, so only unrestricted instances are kept.
+        cache = kept.instances if rights == (None, None) else None
+        shelf = Shelf(group.visible, narrowed(group.candidates, ask.within, ask.filters), cache)
+        barred = [excluded.get(identity, ()) for identity in group.members]
+        served = serve_group(recommender, list(group.members), barred, ask, strategy, shelf, kept.keys_by_id)
+        for member, positions in enumerate(group.members.values()):
+            lists.update(dict.fromkeys(positions, (served, member)))
+    return lists
+
+
+def _one_by_one(users: Iterable[Who] | Manager[Any]) -> Iterator[Who]:
+    users = users.all() if isinstance(users, Manager) else users
+    if isinstance(users, QuerySet) and users._result_cache is None:
+        return users.iterator(USERS_PER_CHUNK)
+    return iter(users)
 
 
 def _groups(recommender: Recommender, readers: Sequence[Reader], ask: Ask) -> dict[tuple[Hashable, str], _Group]:

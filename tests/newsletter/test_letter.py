@@ -3,6 +3,8 @@ import re
 import pytest
 
 from recommender.models import Issue
+from recommender.newsletter.rendering import Card
+from recommender.registry import get_recommender
 from tests.newsletter.letters import EVERYONE, run, send
 from tests.site.models import Article
 
@@ -64,3 +66,11 @@ def test_a_site_overrides_the_templates_for_all_models_or_for_one(settings, tmp_
     letter = send()[2]
     assert letter.subject == "For reader2"
     assert len(re.findall(r"\[(\d+) https://example.com/article/\1/\]", letter.html)) == 5
+
+
+@pytest.mark.parametrize(("body", "ending"), [("salted, herring " * 20, " salted…"), ("魚" * 300, "魚…")])
+def test_a_summary_ends_at_a_word(body, ending):
+    summary = Card(
+        get_recommender(Article), Article.objects.create(pk=900, title="Fish", body=body), "Fish", ""
+    ).summary
+    assert summary.endswith(ending) and 130 < len(summary) <= 160

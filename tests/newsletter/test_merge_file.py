@@ -5,8 +5,8 @@ from django.core import mail
 from django.core.management import CommandError
 from django.db.models import Sum
 
-from recommender.models import Issue, Tally
-from recommender.newsletter import is_unsubscribed, unsubscribe
+from recommender.models import Delivery, Issue, Tally
+from recommender.newsletter import composing, is_unsubscribed, unsubscribe
 from tests.newsletter.letters import EVERYONE, run, send
 from tests.site.models import Article, User
 from tests.site.planted import reader
@@ -69,3 +69,23 @@ def test_a_file_that_cannot_be_written_starts_nothing(tmp_path):
     with pytest.raises(CommandError, match="cannot be written"):
         run(f"--csv={tmp_path / 'missing' / 'letters.csv'}")
     assert not Issue.objects.exists()
+
+
+def test_a_file_that_fails_halfway_marks_nothing_as_written(export, declare, monkeypatch, tmp_path):
+    def get_language(self, user):
+        if user.pk == 30:
+            raise KeyError(user.pk)
+
+    monkeypatch.setattr(composing, "USERS_PER_CHUNK", 7)
+    declare(get_language=get_language)
+    with pytest.raises(KeyError):
+        export()
+    assert not list(tmp_path.iterdir())
+    assert not Delivery.objects.exists() and not Tally.objects.exists()
+
+
+def test_a_comma_in_the_sites_address_stays_in_its_cell(export, monkeypatch):
+    monkeypatch.setattr("recommender.newsletter.links.reverse", lambda name, args: "/a,b/token/")
+    row = export()[0]
+    assert None not in row
+    assert "/a%2Cb/" in row["unsubscribe_url"] and "/a%2Cb/" in row["link_5"]
