@@ -7,7 +7,7 @@ Each group of steps runs in a process of its own, whose peak memory is reported 
 
 import argparse
 import statistics
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,14 +18,15 @@ from benchmarks.timing import seconds
 class Timing(NamedTuple):
     step: str
     seconds: float
+    slowest: float
     queries: float
 
 
-Steps = Callable[[Path], Iterator[tuple[str, list[Callable[[], object]]]]]
+Steps = Callable[[Path], Iterator[tuple[str, Iterable[Callable[[], object]]]]]
 
 
 def measure(steps: Steps, folder: Path) -> list[Timing]:
-    """The median time and queries of each step's calls."""
+    """The median and the longest time, and the median queries, of each step's calls."""
     from django.db import connection
 
     timings = []
@@ -40,7 +41,7 @@ def measure(steps: Steps, folder: Path) -> list[Timing]:
 
             with connection.execute_wrapper(count):
                 times.append(seconds(call))
-        timings.append(Timing(name, statistics.median(times), statistics.median(queries)))
+        timings.append(Timing(name, statistics.median(times), max(times), statistics.median(queries)))
     return timings
 
 
@@ -50,16 +51,14 @@ def run(database: str, size: int, only: list[str]) -> None:
 
         readers, items = max(size // 33, 50), max(size // 20, 50)
         print(f"\n{database}: {size:,} interactions, {readers:,} readers, {items:,} items\n")
-        print("| Step | Milliseconds | Queries | Peak MB |\n|---|---:|---:|---:|", flush=True)
+        print("| Step | Median ms | Slowest ms | Queries | Peak MB |\n|---|---:|---:|---:|---:|", flush=True)
         in_child(fill, readers, items, size, folder / "feedback.csv")
         for name, steps in GROUPS.items():
             if not only or name in only or name in NEEDED:
                 timings, peak = in_child(measure, steps, folder)
-                for step, took, queries in timings:
-                    print(
-                        f"| {step} | {took * 1000:,.{2 if took < 0.1 else 0}f} | {queries:g} | {peak:,.0f} |",
-                        flush=True,
-                    )
+                for step, *times, queries in timings:
+                    median, slowest = (f"{took * 1000:,.{2 if took < 0.1 else 0}f}" for took in times)
+                    print(f"| {step} | {median} | {slowest} | {queries:g} | {peak:,.0f} |", flush=True)
 
 
 def main() -> None:

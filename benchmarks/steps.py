@@ -1,14 +1,21 @@
 """The steps that `benchmarks.doors` times. Each group yields names with the calls to time."""
 
 import json
+import os
 import re
+import subprocess
+import sys
+import warnings
 from collections import deque
 from datetime import timedelta
 from functools import partial
 from html import unescape
 from io import StringIO
+from itertools import cycle
 
 import numpy as np
+import psutil
+from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
 from django.template import RequestContext, Template
@@ -17,8 +24,11 @@ from django.urls import reverse
 from django.utils import timezone
 
 from recommender import shortcuts, tasks
-from recommender.models import Feedback
+from recommender.building.activation import active_build, stored_builds
+from recommender.models import Catalogue, Feedback, Read
 from recommender.registry import get_recommender
+from recommender.serving.current import _keepers, current_stage
+from recommender.strategies import ItemKNN
 from tests.site.models import Article, User
 from tests.site.planted import store_likes
 
@@ -134,6 +144,30 @@ def long_history(folder):
     yield f"List: Python, reader with {size:,} likes", [partial(shortcuts.recommend, heavy, Article)] * CALLS
 
 
+def swapping(folder):
+    """Another process rolls back, so this one must download the build while it serves."""
+    users, recommender = cycle(sample(User)), get_recommender(Article)
+    older = stored_builds(LABEL).last()
+    shortcuts.recommend(next(users), Article)
+    before = current_stage(recommender).trained
+
+    def until_swapped():
+        Catalogue.objects.update(active=older)
+        while _keepers[LABEL].stage.trained is before:
+            yield partial(shortcuts.recommend, next(users), Article)
+        yield from (partial(shortcuts.recommend, next(users), Article) for _ in range(CALLS))
+
+    if older != active_build(LABEL):
+        yield "List: Python, while the build is swapped", until_swapped()
+    memory = psutil.Process().memory_maps()
+    mapped = sum(part.size for part in memory if ".build" in part.path) / 1e6
+    copied = sum(part.anonymous for part in memory if ".build" in part.path) / 1e6
+    yield (
+        f"List: Python, from a build of {mapped:,.0f} MB mapped and {copied:,.0f} MB copied",
+        [partial(shortcuts.recommend, next(users), Article)],
+    )
+
+
 def liking(folder):
     pairs = list(zip(sample(User), sample(Article), strict=True))
     yield "Like: Python", [partial(shortcuts.like, *pair) for pair in pairs]
@@ -172,6 +206,35 @@ def administering(folder):
         yield f"Admin: {name}", [partial(answered, client.get, path, follow=True)] * 7
 
 
+def plain_neighbours():
+    """What a site would write in place of `ItemKNN`. It stores nothing."""
+    from implicit.nearest_neighbours import CosineRecommender
+    from scipy import sparse
+
+    pairs = np.array(Read.objects.values_list("reader_key", "item_key"))
+    places = tuple(np.unique(column, return_inverse=True)[1] for column in pairs.T)
+    with warnings.catch_warnings(action="ignore"):
+        CosineRecommender(K=ItemKNN().k).fit(sparse.csr_matrix((np.ones(len(pairs)), places)), show_progress=False)
+
+
+def neighbours(folder):
+    get_recommender(Article).strategies = {"items": ItemKNN(feedback="reads")}
+    shortcuts.rebuild(Article)
+    yield "Rebuild with ItemKNN alone: Python", [partial(shortcuts.rebuild, Article)] * 3
+    yield "values_list and implicit's cosine model", [plain_neighbours] * 3
+
+
+def checking(folder):
+    without = {
+        "INSTALLED_APPS": [name for name in settings.INSTALLED_APPS if name != "recommender"],
+        "ROOT_URLCONF": "benchmarks.bare_urls",
+    }
+    for name, changes in ("with", {}), ("without", without):
+        environment = {**os.environ, "TEST_SETTINGS": json.dumps(changes)}
+        check = partial(subprocess.check_output, [sys.executable, "-m", "django", "check"], env=environment)
+        yield f"manage.py check, {name} the app", [check] * 15
+
+
 GROUPS = {
     "import": importing,
     "export": exporting,
@@ -181,9 +244,12 @@ GROUPS = {
     "predict": predicting,
     "list": listing,
     "history": long_history,
+    "swap": swapping,
     "like": liking,
     "batch": batch,
     "newsletter": newsletter,
     "admin": administering,
+    "check": checking,
+    "neighbours": neighbours,  # last, since it replaces the build
 }
 NEEDED = ("import", "first")

@@ -5,6 +5,7 @@ from django.db.models import QuerySet
 from django.dispatch import Signal
 
 from recommender.conf import options
+from recommender.keys import batched
 from recommender.models import Build, BuildChunk, Catalogue
 from recommender.models.base import write_transaction
 
@@ -52,9 +53,9 @@ def prune(label: str) -> None:
     # A newer one that is being written belongs to a rebuild that has taken over from this one.
     builds = Build.objects.filter(label=label, pk__lte=stored[0].pk)
     dead = builds.filter(state__in=[Build.State.PRUNED, Build.State.WRITING])
-    # One at a time, so that readers' writes get their turn on SQLite.
-    for pk in list(BuildChunk.objects.filter(build__in=dead).values_list("pk", flat=True)):
-        BuildChunk.objects.filter(pk=pk).delete()
+    # A few at a time, so that readers' writes get their turn on SQLite.
+    for some in batched(list(BuildChunk.objects.filter(build__in=dead).values_list("pk", flat=True)), 8):
+        BuildChunk.objects.filter(pk__in=some).delete()
     builds.filter(state=Build.State.WRITING).delete()
     for oldest in builds.order_by("-pk").values_list("pk", flat=True)[HISTORY_LENGTH : HISTORY_LENGTH + 1]:
         dead.filter(pk__lte=oldest).delete()

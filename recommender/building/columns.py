@@ -32,23 +32,25 @@ def millionths(column: str) -> Combinable:
 
 
 def read_pages(
-    rows: QuerySet[Any], columns: Mapping[str, Combinable], along: str = "pk"
-) -> Iterator[dict[str, NDArray[np.int64]]]:
-    """The integer expressions, none of them null, for a page of rows at a time. Pages end between values of `along`."""
+    rows: QuerySet[Any], columns: Mapping[str, Combinable], along: str, last: int
+) -> Iterator[tuple[int, dict[str, NDArray[np.int64]]]]:
+    """Each page's number of rows, and the integer expressions, less their nulls.
+
+    Pages end between values of the column `along`, and the last of them at `last`.
+    """
     if connections[rows.db].vendor == "mysql":
         with connections[rows.db].cursor() as cursor:
             cursor.execute("SET SESSION group_concat_max_len = %s", [2**30])
-    for page in _pages(rows, along):
+    for page in _pages(rows, along, last):
         texts = page.aggregate(size=Count("*"), **{f"all_{name}": _Joined(each) for name, each in columns.items()})
-        found = {name: np.fromstring(texts[f"all_{name}"] or "", np.int64, sep=",") for name in columns}
-        if any(len(column) != texts["size"] for column in found.values()):
-            raise RuntimeError("The database cut a column short. On MySQL or MariaDB, raise max_allowed_packet.")
-        yield found
+        yield texts["size"], {name: np.fromstring(texts[f"all_{name}"] or "", np.int64, sep=",") for name in columns}
 
 
-def _pages(rows: QuerySet[Any], along: str) -> Iterator[QuerySet[Any]]:
-    rest = rows
-    while last := list(rest.order_by(along).values_list(along, flat=True)[ROWS_PER_QUERY - 1 : ROWS_PER_QUERY]):
-        yield rest.filter(**{f"{along}__lte": last[0]})
-        rest = rows.filter(**{f"{along}__gt": last[0]})
-    yield rest
+def _pages(rows: QuerySet[Any], along: str, last: int) -> Iterator[QuerySet[Any]]:
+    """Each has a single upper bound: given two, SQLite may scan on to the further one."""
+    rest, end = rows, None
+    while end != last:
+        ahead = rest.order_by(along).values_list(along, flat=True)[ROWS_PER_QUERY - 1 : ROWS_PER_QUERY]
+        end = min([*ahead, last])
+        yield rest.filter(**{f"{along}__lte": end})
+        rest = rows.filter(**{f"{along}__gt": end})

@@ -1,6 +1,5 @@
 """Everything that the database knows about one model, as arrays."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, islice
 from operator import itemgetter
@@ -11,12 +10,13 @@ from django.db.models import Max, Model
 
 from recommender import clock
 from recommender.building import items as site
-from recommender.building import logs
 from recommender.building.directory import Directory
+from recommender.building.logs import KeyedLog, of_everyone
 from recommender.conf import options
 from recommender.core.codes import Kind
 from recommender.core.data import HOUR, Corpus, Dataset, Document, Log
 from recommender.feedback.sources import source_events
+from recommender.garbage import collection_paused
 from recommender.models import AnonymousReads, Feedback
 from recommender.models.base import own_database
 from recommender.registry import Recommender
@@ -32,36 +32,19 @@ class Snapshot:
     first_open_hour: int  # anonymous reads from this hour on are left to the live count
 
 
-@dataclass(frozen=True, eq=False)
-class _KeyedLog:
-    """A log whose readers and items are positions in its own lists of keys."""
-
-    log: Log
-    readers: Sequence[tuple[str, bool]]
-    items: Sequence[str]
-
-    def in_rows_of(self, directory: Directory) -> Log:
-        readers = directory.reader_rows([key for key, _ in self.readers], [visitor for _, visitor in self.readers])
-        log = self.log
-        reader = readers[log.reader] if len(readers) else log.reader
-        log = Log.of(reader, directory.rows(self.items)[log.item], log.kind, log.value, log.time)
-        return log if (log.item >= 0).all() else log[log.item >= 0]
-
-
+@collection_paused()
 def take_snapshot(recommender: Recommender) -> Snapshot:
     replica, now = replica_for(recommender.model), clock.now()
     database, hour = replica_for(Feedback) or own_database(), int(now // HOUR)
     last_id = Feedback.objects.using(database).aggregate(last=Max("pk"))["last"] or 0
-    own = _KeyedLog(*logs.of_everyone(recommender.label, database, last_id))
+    own = of_everyone(recommender.label, database, last_id)
     sourced = _read_sources(recommender)
     anonymous = _read_anonymous(recommender.label, database, hour)
 
     items = site.published_items(recommender, replica)
     hidden = {*own.items, *sourced.items}.difference(item.key for item in items)
     items += site.items_by_key(recommender, sorted(hidden), replica)
-    readers = {*own.readers, *sourced.readers}
-    users, visitors = ([key for key, is_visitor in readers if is_visitor == wanted] for wanted in (False, True))
-    directory = Directory.of(items, users, visitors)
+    directory = Directory.of(items, {*own.users, *sourced.users}, own.visitors)
 
     log = own.in_rows_of(directory)
     if recommender.story_field:
@@ -102,26 +85,26 @@ def with_sourced(own: Log, sourced: Log) -> Log:
     return Log.join([own, sourced[~overruled].settled()])
 
 
-def _read_sources(recommender: Recommender) -> _KeyedLog:
-    readers: dict[tuple[str, bool], int] = {}
+def _read_sources(recommender: Recommender) -> KeyedLog:
+    readers: dict[str, int] = {}
     items: dict[str, int] = {}
     numbered = (
-        (readers.setdefault((user, False), len(readers)), items.setdefault(item, len(items)), kind, value, time)
+        (readers.setdefault(user, len(readers)), items.setdefault(item, len(items)), kind, value, time)
         for source in recommender.sources
         for user, _, item, kind, value, time in source_events(
             source, recommender.model, replica_for(source.queryset.model)
         )
     )
     events = np.fromiter(numbered, _EVENT)
-    return _KeyedLog(Log.of(*(events[name] for name in _EVENT.names or ())), list(readers), list(items))
+    return KeyedLog(Log.of(*(events[name] for name in _EVENT.names or ())), list(readers), [], list(items))
 
 
-def _read_anonymous(label: str, database: str, open_hour: int) -> _KeyedLog:
+def _read_anonymous(label: str, database: str, open_hour: int) -> KeyedLog:
     counters = AnonymousReads.objects.using(database).filter(item_key__label=label, hour__lt=open_hour)
     items: dict[str, int] = {}
     rows = counters.values_list("item_key__key", "hour", "count").iterator(10_000)
     table = np.fromiter(((items.setdefault(key, len(items)), hour, count) for key, hour, count in rows), (np.int64, 3))
-    return _KeyedLog(Log.of(-1, table[:, 0], Kind.READ, table[:, 2], (table[:, 1] + 0.5) * HOUR), [], list(items))
+    return KeyedLog(Log.of(-1, table[:, 0], Kind.READ, table[:, 2], (table[:, 1] + 0.5) * HOUR), [], [], list(items))
 
 
 def _corpus(recommender: Recommender, directory: Directory, database: str | None) -> Corpus:

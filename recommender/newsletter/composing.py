@@ -11,6 +11,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.utils import translation
 
+from recommender.garbage import collection_paused
 from recommender.keys import batched, existing, key_of
 from recommender.measuring.totals import Slot, bucket_of, split_of
 from recommender.models import Delivery, Issue, Tally, Unsubscription
@@ -19,7 +20,6 @@ from recommender.newsletter.subscriptions import load_subscribers, subscriber_ke
 from recommender.registry import Reader, Recommender, get_recommender
 from recommender.registry.reader import Identity
 from recommender.serving.batches import USERS_PER_CHUNK, serve_many
-from recommender.serving.garbage import collection_paused
 from recommender.serving.lists import Ask
 from recommender.serving.results import Recommendation
 from recommender.serving.traffic import SAME_PICKS, stable_share

@@ -8,9 +8,9 @@ from typing import Any
 from django.core.exceptions import EmptyResultSet
 from django.db.models import Lookup, Manager, QuerySet
 
+from recommender.garbage import collection_paused
 from recommender.registry import Reader, Recommender, Who
 from recommender.registry.reader import Identity, as_readers
-from recommender.serving.garbage import collection_paused
 from recommender.serving.lists import Ask, serve_group
 from recommender.serving.reasons import Explained
 from recommender.serving.results import Recommendation

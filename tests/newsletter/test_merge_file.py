@@ -73,10 +73,10 @@ def test_a_file_that_cannot_be_written_starts_nothing(tmp_path):
 
 def test_a_file_that_fails_halfway_marks_nothing_as_written(export, declare, monkeypatch, tmp_path):
     def get_language(self, user):
-        if user.pk == 30:
+        if user.pk == 4:
             raise KeyError(user.pk)
 
-    monkeypatch.setattr(composing, "USERS_PER_CHUNK", 7)
+    monkeypatch.setattr(composing, "USERS_PER_CHUNK", 2)
     declare(get_language=get_language)
     with pytest.raises(KeyError):
         export()

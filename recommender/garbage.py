@@ -1,4 +1,4 @@
-"""Keeps Python's cycle collector out of a batch's way."""
+"""Keeps Python's cycle collector out of the way of bulk work."""
 
 import gc
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def collection_paused() -> Iterator[None]:
-    """For one chunk, whose objects all live until it ends. They would set off a pass over the whole heap."""
+    """For a step whose many objects all live until it ends. They would set off passes over the whole heap."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

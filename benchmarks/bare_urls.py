@@ -1,0 +1,6 @@
+"""The test site's URLs without the app's."""
+
+from django.contrib import admin
+from django.urls import path
+
+urlpatterns = [path("admin/", admin.site.urls)]
