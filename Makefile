@@ -3,6 +3,9 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 UV := $(BIN)/uv pip install --quiet --python $(BIN)/python
 
+# Without cached bytecode, every process that the demo or a test starts would spend seconds compiling libraries.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint docs migration
 
 $(BIN)/uv:

@@ -230,7 +230,7 @@ def checking(folder):
         "ROOT_URLCONF": "benchmarks.bare_urls",
     }
     for name, changes in ("with", {}), ("without", without):
-        environment = {**os.environ, "TEST_SETTINGS": json.dumps(changes)}
+        environment = {**os.environ, "TEST_SETTINGS": json.dumps(changes), "PYTHONDONTWRITEBYTECODE": ""}
         check = partial(subprocess.check_output, [sys.executable, "-m", "django", "check"], env=environment)
         yield f"manage.py check, {name} the app", [check] * 15
 

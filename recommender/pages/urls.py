@@ -1,9 +1,9 @@
 from django.urls import path
 
-from recommender.pages import views
+from recommender.web.lazy import LazyView
 
 urlpatterns = [
-    path("widgets/fill/", views.fill, name="widgets-fill"),
-    path("widgets/submit/", views.submit, name="widgets-submit"),
-    path("widgets/report/", views.report, name="widgets-report"),
+    path("widgets/fill/", LazyView("recommender.pages.views.fill"), name="widgets-fill"),
+    path("widgets/submit/", LazyView("recommender.pages.views.submit"), name="widgets-submit"),
+    path("widgets/report/", LazyView("recommender.pages.views.report"), name="widgets-report"),
 ]

@@ -21,7 +21,7 @@ Ranker = Callable[[Ints | None, int, Ints | None], Ranking]
 SPARE = 2
 # After a short list, the eligible keys are read if they are few. If not, this many times more items are tried first.
 WIDENING = 8
-FEW_KEYS = 2000
+FEW_KEYS, KEYS_PER_READER = 2000, 200
 SCAN_GAIN = 4  # a scan reads about this many keys in the time that it takes to look one up
 PINNED_CANDIDATES = 30
 REMEMBERED_CONDITIONS = 100
@@ -51,7 +51,7 @@ class Selection:
     def choose(self, n_readers: int, n: int, expect_few: bool) -> Picks:
         """Up to `n` picks for each reader. `expect_few` says that the caller narrowed the eligible items."""
         picks, short = None, None
-        for width, among in self._searches(n, expect_few):
+        for width, among in self._searches(n, expect_few, max(FEW_KEYS, KEYS_PER_READER * n_readers)):
             if among is not None and self.blocks:
                 among = np.setdiff1d(among, np.concatenate([steer.rows for steer in self.blocks]))
             found = self._round(short, n, width, among)
@@ -65,7 +65,7 @@ class Selection:
         assert picks is not None
         return picks
 
-    def _searches(self, n: int, expect_few: bool) -> Iterator[tuple[int, Ints | None]]:
+    def _searches(self, n: int, expect_few: bool, few: int) -> Iterator[tuple[int, Ints | None]]:
         """Ever dearer ways to find eligible items: how many to rank, and among which rows. The last is exact."""
         shelf = self.shelf
         if shelf.all_keys is None:
@@ -74,7 +74,7 @@ class Selection:
             elif shelf.condition not in self.remembered and not expect_few:
                 yield n + SPARE, None
             if met is not None or shelf.condition not in self.remembered:
-                shelf.read_all_keys(FEW_KEYS)
+                shelf.read_all_keys(few)
         if shelf.all_keys is None:
             self._remember(None)
             yield (n + SPARE) * WIDENING, None

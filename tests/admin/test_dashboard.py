@@ -131,7 +131,9 @@ def test_start_up_imports_no_numpy_and_the_pages_no_numba(transactional_db, buil
     script = f"""
 import sys, django
 django.setup()
-assert "recommender.admin" in sys.modules and "numpy" not in sys.modules
+from django.core.checks import run_checks
+assert not run_checks()
+assert "recommender.admin" in sys.modules and not {{"numpy", "recommender.rest.lists"}} & set(sys.modules)
 from django.test import Client
 client = Client()
 client.cookies["sessionid"] = {boss.session.session_key!r}
