@@ -41,7 +41,7 @@ def with_feedback(queryset: Rows, *names: str, prefix: str = "") -> Rows:
     pk = recommender.model._meta.pk
     item = ItemKey.objects.filter(label=recommender.label, key=_KeyOf(OuterRef(OuterRef(pk.attname)), pk))
     # A subquery for each column, so that the site's own joins cannot multiply the counts.
-    rows = Feedback.objects.filter(item_key=Subquery(item.values("pk")))
+    rows = Feedback.objects.filter(item_key=Subquery(item.values("pk")[:1]))
     columns = {
         prefix + name: Subquery(rows.filter(**chosen).values(total=total))
         for name, (chosen, total) in COLUMNS.items()

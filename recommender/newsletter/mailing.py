@@ -5,8 +5,9 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from django.conf import settings
-from django.core.mail import EmailMessage, get_connection
+from django.core import mail
+from django.core.mail import EmailMessage
+from django.core.mail.backends import smtp
 from django.db.models import F
 from django.db.models.functions import Greatest
 from django.utils.translation import gettext as _
@@ -30,7 +31,9 @@ class Mailer:
     """One connection, kept open from letter to letter."""
 
     def __init__(self) -> None:
-        self.backend: Any = get_connection(timeout=settings.EMAIL_TIMEOUT or DEFAULT_TIMEOUT_SECONDS)
+        self.backend: Any = _default_backend()
+        if isinstance(self.backend, smtp.EmailBackend) and self.backend.timeout is None:
+            self.backend.timeout = DEFAULT_TIMEOUT_SECONDS
         self.is_open = False
 
     def open(self) -> None:
@@ -85,6 +88,12 @@ class Mailer:
             self.close()
         text = answer.decode(errors="replace") if isinstance(answer, bytes) else answer
         return State.REFUSED, f"{code} {text}".replace("\0", "")
+
+
+def _default_backend() -> Any:
+    """Django 6.1 replaces `get_connection` with `mailers`."""
+    mailers = getattr(mail, "mailers", None)
+    return mail.get_connection() if mailers is None else mailers.default
 
 
 def wait_for_turn() -> None:

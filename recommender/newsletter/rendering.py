@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 from email.errors import InvalidHeaderDefect
 from email.policy import SMTP
-from email.utils import parseaddr
 from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
@@ -139,7 +138,7 @@ class Press:
 def sender() -> str:
     """The backend would refuse a bad one only once a letter is claimed, which leaves its fate unknown."""
     address = options().NEWSLETTER_FROM or str(settings.DEFAULT_FROM_EMAIL)
-    if "@" not in parseaddr(address)[1] or "\n" in address or "\r" in address:
+    if not re.search(r"[^\s<]@\w", address) or "\n" in address or "\r" in address:
         message = _("Letters cannot come from %(address)r. Set NEWSLETTER_FROM or DEFAULT_FROM_EMAIL.")
         raise ValidationError(message % {"address": address}, code="sender")
     header = SMTP.header_factory("From", address)
@@ -147,7 +146,7 @@ def sender() -> str:
     if is_malformed or [group.display_name for group in header.groups] != [None]:
         message = _("Letters cannot come from %(address)r. Give one address, and put a name in double quotes.")
         raise ValidationError(message % {"address": address}, code="sender")
-    return address
+    return str(header.addresses[0])  # with the quotes that Django 6 needs around a name such as J. Doe
 
 
 def one_line(text: str) -> str:

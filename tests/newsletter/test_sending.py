@@ -173,6 +173,7 @@ def test_a_queued_chunk_asks_again_who_subscribes():
         ("RECOMMENDER", {"BASE_URL": "example.com"}, "BASE_URL"),
         ("ROOT_URLCONF", "django.contrib.auth.urls", "unsubscribe link"),
         ("DEFAULT_FROM_EMAIL", "", "DEFAULT_FROM_EMAIL"),
+        ("DEFAULT_FROM_EMAIL", "Desk <desk@>", "DEFAULT_FROM_EMAIL"),
         ("DEFAULT_FROM_EMAIL", "Table: Weekly <a@example.com>", "double quotes"),
         ("DEFAULT_FROM_EMAIL", "News @ Table <a@example.com>", "double quotes"),
         ("DEFAULT_FROM_EMAIL", "a@example.com, b@example.com", "one address"),
@@ -206,6 +207,15 @@ def test_an_incomplete_declaration_costs_nobody_their_letter(declare, members, r
 @pytest.mark.parametrize("sender", ['"Table: Weekly" <a@example.com>', "J. Müller <a@example.com>", "me@localhost"])
 def test_a_sender_may_have_any_name_that_is_valid_in_a_header(smtp, settings, sender):
     settings.DEFAULT_FROM_EMAIL = sender
+    run("--send")
+    assert smtp.recipients == EVERYONE
+
+
+def test_letters_go_through_the_sites_default_mailer_and_never_wait_for_ever(smtp, settings):
+    if hasattr(mail, "mailers"):
+        options = {"host": settings.EMAIL_HOST, "port": settings.EMAIL_PORT}
+        settings.MAILERS = {"default": {"BACKEND": settings.EMAIL_BACKEND, "OPTIONS": options}}
+    assert sending.Mailer().backend.timeout == 60
     run("--send")
     assert smtp.recipients == EVERYONE
 

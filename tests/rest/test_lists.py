@@ -1,4 +1,5 @@
 import pytest
+from django.db import connection
 from rest_framework import serializers
 
 from recommender import shortcuts
@@ -111,8 +112,10 @@ def test_similar_users_names_only_the_discoverable(built, api, declare):
 
 def test_a_date_out_of_range_is_a_bad_value(api, declare):
     declare(filter_fields=["published", "published__year", "pk"])
-    for query in ({"published__year": 99999}, {"published__year": 0}, {"published": "0001-01-01T00:00+14:00"}):
+    for query in ({"published__year": 99999}, {"published__year": 0}):
         assert api().get(LIST, query).status_code == 400, query
+    before_year_one = api().get(LIST, {"published": "0001-01-01T00:00+14:00"})
+    assert before_year_one.status_code == (200 if connection.vendor == "postgresql" else 400)  # which has such years
     assert api().ids(LIST, pk=10**30) == [] and api().ids(LIST, published__year=1990) == []
 
 
