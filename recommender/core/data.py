@@ -135,7 +135,8 @@ class Histories:
     @classmethod
     def of(cls, events: Log, readers: Ints) -> Self:
         """Histories that bar exactly the items in them."""
-        return cls(events, readers, Ragged(events.reader.searchsorted(np.arange(len(readers) + 1)), events.item))
+        starts = events.reader.searchsorted(np.arange(len(readers) + 1, dtype=events.reader.dtype))
+        return cls(events, readers, Ragged(starts, events.item))
 
     @classmethod
     def blank(cls, barred: Ints = NO_ROWS) -> Self:

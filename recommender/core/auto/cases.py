@@ -91,15 +91,16 @@ def _replay(
     for cut in cuts:
         moments = cut + delays
         since = touches[(touches.time > cut) & (touches.time <= moments[-1])]
-        yield data.before(cut), [_question(data, since, cut, now, horizon, readers, chance) for now in moments]
+        soon = data.interest[(data.interest.time > cut) & (data.interest.time <= moments[-1] + horizon)]
+        yield data.before(cut), [_question(data, since, soon, cut, now, horizon, readers, chance) for now in moments]
 
 
 def _question(
-    data: Dataset, since: Log, cut: float, now: float, horizon: float, n: int, chance: np.random.Generator
+    data: Dataset, since: Log, soon: Log, cut: float, now: float, horizon: float, n: int, chance: np.random.Generator
 ) -> Question:
     """Up to `n` readers who chose something soon after `now`, facing a build made at `cut`."""
     listed = data.listed & (data.published <= now)
-    ahead = data.interest[(data.interest.time > now) & (data.interest.time <= now + horizon)]
+    ahead = soon[(soon.time > now) & (soon.time <= now + horizon)]
     ahead = ahead[listed[ahead.item]]
     # A list is for the visit at hand, so what comes sooner counts more.
     ahead = replace(ahead, value=(1 + 7 * (ahead.time - now) / horizon) ** -1.5)

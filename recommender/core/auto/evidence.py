@@ -9,7 +9,7 @@ from recommender.core.arrays import NO_ROWS, Arrays, Floats, Ints, Mask, Ragged,
 from recommender.core.auto.ballot import Count, Voters, rows_of, values_of
 from recommender.core.auto.catalogue import Catalogue, fit_catalogue
 from recommender.core.auto.engines import Engine
-from recommender.core.auto.graph import Graph, Links, TextGraph, fit_graph
+from recommender.core.auto.graph import Graph, TextGraph, fit_graph
 from recommender.core.auto.likeness import Comparer
 from recommender.core.auto.settings import Settings
 from recommender.core.auto.signals import OF_ITEMS, OF_READERS, OF_VOTES, ROW, SIGNALS
@@ -65,7 +65,7 @@ class Witness:
     ) -> Evidence:
         """The evidence for lists of `n`. The first candidates are the `extra` ones, even if barred."""
         tastes = Tastes(histories, self.scene.scale, self.settings)
-        liked, liking = tastes.latest(+1, TEXT_HISTORY)
+        liked, liking = (tastes.items, tastes.lasting) if self.keywords.empty else tastes.latest(+1, TEXT_HISTORY)
         size, ballot = self.scene.n_items, engine.ballot
         by_items = ballot(self.graph.neighbours, Voters(tastes.items, tastes.lasting, tastes.lately, size), size)
         by_readers = ballot(self.graph.chosen, self._neighbours(histories, tastes, ballot), size)
@@ -80,14 +80,8 @@ class Witness:
             matches = by_text.leaders(max(FROM_TEXT, n // 2), allowed, histories.barred, items)
             items = np.concatenate([items, rows_of(matches)], axis=1)
         # The chart alone can fill the list.
-        from_chart = max(FROM_CHART, 2 * n)
-        depths = from_chart + items.shape[1] + histories.barred.starts[1:] - histories.barred.starts[:-1]
-        sources = (
-            (self._chart(depths, allowed, ballot), from_chart),
-            (by_readers, max(FROM_READERS, 2 * n)),
-            (by_items, max(FROM_ITEMS, n // 2)),
-        )
-        for source, wanted in sources:
+        items = np.concatenate([items, self._chart(max(FROM_CHART, 2 * n), allowed, histories.barred, items)], axis=1)
+        for source, wanted in (by_readers, max(FROM_READERS, 2 * n)), (by_items, max(FROM_ITEMS, n // 2)):
             leaders = source.leaders(wanted, allowed, histories.barred, items)
             items = np.concatenate([items, rows_of(leaders)], axis=1)
 
@@ -106,12 +100,20 @@ class Witness:
         nearest = shared.leaders(k, None, _nothing(len(histories)), np.minimum(histories.readers, size)[:, None])
         return _as_voters(nearest, values_of(nearest) ** np.float32(self.settings.sharpness), ITEMS_PER_NEIGHBOUR)
 
-    def _chart(self, depths: Ints, allowed: Mask, ballot: type[Count]) -> Count:
-        """For each reader, one voter that ranks so many items from the top of the chart."""
-        chart = self.catalogue.chart(int(depths.max()), allowed)[::-1]
-        merits, ones = np.arange(1, len(chart) + 1, dtype=np.float32), np.ones(len(depths), np.float32)
-        voters = Voters(Ragged(np.arange(len(depths) + 1), np.zeros(len(depths), np.int64)), ones, ones, depths)
-        return ballot([Links(chart, merits, merits, np.array([0, len(chart)]))], voters, self.scene.n_items)
+    def _chart(self, n: int, allowed: Mask, barred: Ragged, taken: Ints) -> Ints:
+        """For each reader, the chart's first `n` items that are neither barred nor taken, padded with -1."""
+        readers, lengths = np.arange(len(taken)), barred.starts[1:] - barred.starts[:-1]
+        chart = self.catalogue.chart(n + taken.shape[1] + int(lengths.max()), allowed)
+        # The padding follows the chart, and then comes one place for every item that is not in it.
+        ranked = np.full(len(chart) + n + 1, -1)
+        ranked[: len(chart)] = chart
+        places = np.empty(self.scene.n_items + 1, np.int32)
+        places[barred.values] = places[taken] = -1
+        places[chart] = np.arange(len(chart))
+        closed = np.zeros((len(taken), len(ranked)), np.bool_)
+        closed[readers.repeat(lengths), places[barred.values]] = closed[readers[:, None], places[taken]] = True
+        first: Ints = ranked.take(closed.argsort(kind="stable")[:, :n])
+        return first
 
     def _terms(self, liked: Ragged, liking: Floats, ballot: type[Count]) -> Voters:
         """Each reader's strongest terms, as voters."""

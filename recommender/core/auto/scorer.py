@@ -59,14 +59,16 @@ class AutoScorer(Scorer):
         return Stack(arrays, self.scene) if arrays else None
 
     def rank(self, histories: Histories, n: int, among: Ints | None = None, near: int | None = None) -> Ranking:
-        ranking = Ranking.blank(len(histories), n)
         if not n or not self.scene.n_items:
-            return ranking
+            return Ranking.blank(len(histories), n)
         page = None if near is None else self._page(near, n, among)
+        if len(histories) == 1:
+            return Ranking(*self._lists(histories, FOR_ONE_READER, n, among, page))
+        ranking = Ranking.blank(len(histories), n)
 
         def fill(start: int, size: int, engine: Engine) -> None:
             rows = slice(start, min(start + size, len(histories)))
-            block = histories if size == len(histories) else histories.take(np.arange(rows.start, rows.stop))
+            block = histories.take(np.arange(rows.start, rows.stop))
             found = self._lists(block, engine, n, among, page)
             ranking.item[rows], ranking.score[rows], ranking.why[rows], ranking.because[rows] = found
 
@@ -157,7 +159,8 @@ class AutoScorer(Scorer):
         if page is not None:
             related = best < len(page.related)
             why[related], because[related] = Why.RELATED.value, page.item
-        why[items < 0], because[items < 0], scores[items < 0] = Why.SUGGESTED.value, -1, 0
+        if (padding := items < 0).any():
+            why[padding], because[padding], scores[padding] = Why.SUGGESTED, -1, 0
         if (by_text := why == Why.KEYWORDS.value).any():
             asked = np.where(by_text, items, -1)
             because[by_text] = engine.likeness(self._keywords).closest(evidence.liked, evidence.liking, asked)[by_text]
