@@ -1,10 +1,7 @@
 """The steps that `benchmarks.doors` times. Each group yields names with the calls to time."""
 
 import json
-import os
 import re
-import subprocess
-import sys
 import warnings
 from collections import deque
 from datetime import timedelta
@@ -15,7 +12,6 @@ from itertools import cycle
 
 import numpy as np
 import psutil
-from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
 from django.template import RequestContext, Template
@@ -163,7 +159,7 @@ def swapping(folder):
     mapped = sum(part.size for part in memory if ".build" in part.path) / 1e6
     copied = sum(part.anonymous for part in memory if ".build" in part.path) / 1e6
     yield (
-        f"List: Python, from a build of {mapped:,.0f} MB mapped and {copied:,.0f} MB copied",
+        f"List: Python, with builds of {mapped:,.0f} MB mapped and {copied:,.0f} MB copied",
         [partial(shortcuts.recommend, next(users), Article)],
     )
 
@@ -224,17 +220,6 @@ def neighbours(folder):
     yield "values_list and implicit's cosine model", [plain_neighbours] * 3
 
 
-def checking(folder):
-    without = {
-        "INSTALLED_APPS": [name for name in settings.INSTALLED_APPS if name != "recommender"],
-        "ROOT_URLCONF": "benchmarks.bare_urls",
-    }
-    for name, changes in ("with", {}), ("without", without):
-        environment = {**os.environ, "TEST_SETTINGS": json.dumps(changes), "PYTHONDONTWRITEBYTECODE": ""}
-        check = partial(subprocess.check_output, [sys.executable, "-m", "django", "check"], env=environment)
-        yield f"manage.py check, {name} the app", [check] * 15
-
-
 GROUPS = {
     "import": importing,
     "export": exporting,
@@ -249,7 +234,6 @@ GROUPS = {
     "batch": batch,
     "newsletter": newsletter,
     "admin": administering,
-    "check": checking,
     "neighbours": neighbours,  # last, since it replaces the build
 }
 NEEDED = ("import", "first")

@@ -16,8 +16,6 @@ DAYS = 90
 READERS = 300
 PERSONAS = {"Amara": ("Food", "Garden"), "Jonas": ("Science", "Technology"), "Mei": ("Travel", "Sport")}
 PERSONAS |= {"Rafael": ("Culture", "Cities")}
-# People read over breakfast, at lunch and in the evening.
-BUSY_HOURS = 7.5, 12.5, 20.5, 21.5
 
 
 @dataclass
@@ -87,12 +85,8 @@ def _history(reader: SimulatedReader, stories: list[Story], appeal: list[float],
 
 
 def _visit(chance: random.Random, now: datetime) -> datetime:
-    midnight = now.replace(hour=0, minute=0, second=0, microsecond=0)
-    moment = midnight + timedelta(days=-chance.randrange(DAYS), hours=chance.gauss(chance.choice(BUSY_HOURS), 1.2))
-    # A visit must be over by now.
-    while moment > now - timedelta(minutes=20):
-        moment -= timedelta(days=1)
-    return moment
+    """It is over by now, and the time of day plays no part, so that every run has the same sample."""
+    return now - timedelta(days=chance.uniform(0, DAYS), minutes=20)
 
 
 def _reactions(chance: random.Random, enjoyment: float) -> Iterator[tuple[str, str]]:
