@@ -19,10 +19,16 @@ def is_pressed(page, name, pressed=True):
 
 def log_in(page, pk):
     """On the login page."""
+    submit_login(page, with_password(pk).username, "password")
+
+
+def with_password(pk):
+    """It is set only once: a new one would end the reader's session, under any request that is on its way."""
     user = reader(pk)
-    user.set_password("password")
-    user.save()
-    submit_login(page, user.username, "password")
+    if not user.check_password("password"):
+        user.set_password("password")
+        user.save()
+    return user
 
 
 def submit_login(page, username, password):

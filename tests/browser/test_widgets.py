@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from recommender import shortcuts
 from recommender.models import AnonymousReads, Like, Rating, Read, Tally
 from tests.browser.conftest import violations
-from tests.browser.readers import button, is_pressed, log_in, saved, until
+from tests.browser.readers import button, is_pressed, log_in, saved, until, with_password
 from tests.pages import site
 from tests.site.planted import article, reader
 
@@ -150,6 +150,7 @@ def test_a_visitors_like_and_read_follow_them_through_the_login(visit, declare, 
 
 @pytest.mark.parametrize("is_known", [False, True])
 def test_a_login_in_another_tab_loses_no_read_and_no_like(visit, settings, is_known):
+    with_password(100)
     page = visit(100 if is_known else None, path=None)
     page.add_init_script("Object.defineProperty(document, 'visibilityState', { get: () => window.state ?? 'hidden' })")
     page.goto("/article/0/")
