@@ -1,6 +1,5 @@
 """Real servers and processes that a test starts on loopback, and stops. Use them with `transactional_db`."""
 
-import gc
 import json
 import os
 import shutil
@@ -97,7 +96,9 @@ def celery_client(url):
     try:
         yield app
     finally:
-        gc.collect()  # A result that outlives its Redis spends a minute trying to unsubscribe.
+        # A result that outlives its Redis would spend a minute trying to unsubscribe.
+        if consumer := getattr(app.backend, "result_consumer", None):
+            consumer.cancel_for = lambda task_id: None
         before.set_current()
         before.set_default()
 

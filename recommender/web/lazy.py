@@ -17,7 +17,7 @@ class LazyView:
     @cached_property
     def _view(self) -> Any:
         view = import_string(self._path)
-        return view.as_view() if isinstance(view, type) else view
+        return view.as_view() if hasattr(view, "as_view") else view
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self._view(*args, **kwargs)
