@@ -116,9 +116,13 @@ class Press:
             context["subject"] = subject = _safe_subject(self._render("subject.txt", context))
             text, html = self._render("letter.txt", context), self._render("letter.html", context)
         headers = {"List-Unsubscribe": f"<{unsubscribe_url}>", "List-Unsubscribe-Post": "List-Unsubscribe=One-Click"}
-        message = Message(subject, text, sender(), [letter.address], headers=headers)
+        message = Message(subject, text, self._sender, [letter.address], headers=headers)
         message.attach_alternative(html, "text/html")
         return message
+
+    @cached_property
+    def _sender(self) -> str:
+        return sender()
 
     def _card(self, language: str, item: Any) -> Card:
         with translation.override(language):

@@ -78,8 +78,9 @@ class AutoScorer(Scorer):
             return ranking
         from recommender.core.kernel.inputs import usable_cpus
 
+        engine = for_many_readers()
         with ThreadPoolExecutor(min(usable_cpus(), MAX_THREADS)) as pool:
-            list(pool.map(lambda start: fill(start, BLOCK, for_many_readers()), range(0, len(histories), BLOCK)))
+            list(pool.map(lambda start: fill(start, BLOCK, engine), range(0, len(histories), BLOCK)))
         return ranking
 
     def similar(self, item: int, n: int, among: Ints | None = None) -> Ranking:
