@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import django
 import numpy as np
@@ -19,8 +19,6 @@ from django.db import connection, connections
 from django.utils import timezone
 
 from benchmarks.timing import skewed_feedback
-
-T = TypeVar("T")
 
 YEAR = 365 * 86400
 SECTIONS = 1000
@@ -43,7 +41,7 @@ def scratch_site(database: str) -> Iterator[Path]:
             connection.creation.destroy_test_db(name, verbosity=0)
 
 
-def in_child(work: Callable[..., T], *arguments: Any) -> tuple[T, float]:
+def in_child[T](work: Callable[..., T], *arguments: Any) -> tuple[T, float]:
     """Run a module-level function in a process of its own. Returns its result, and that process's peak megabytes."""
     if settings.configured:
         connections.close_all()
@@ -51,7 +49,7 @@ def in_child(work: Callable[..., T], *arguments: Any) -> tuple[T, float]:
         return pool.submit(_with_peak, work, *arguments).result()
 
 
-def _with_peak(work: Callable[..., T], *arguments: Any) -> tuple[T, float]:
+def _with_peak[T](work: Callable[..., T], *arguments: Any) -> tuple[T, float]:
     return work(*arguments), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
 
 

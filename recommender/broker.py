@@ -1,5 +1,7 @@
 """Whether the site has Celery workers to hand work to."""
 
+from __future__ import annotations
+
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
@@ -7,7 +9,7 @@ if TYPE_CHECKING:
     from celery import Celery
 
 
-def celery_app() -> "Celery[Any] | None":
+def celery_app() -> Celery[Any] | None:
     """The site's app, if it has a broker and does not run its tasks in the caller."""
     if not find_spec("celery"):
         return None

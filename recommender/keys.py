@@ -1,7 +1,7 @@
 """The site's primary keys as text, and back. In this app, a "key" is always that text."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import models
@@ -12,10 +12,7 @@ MAX_KEY_LENGTH = 255
 # Well within every supported database's limit on a query's parameters.
 KEYS_PER_QUERY = 5000
 
-_ANY_TYPE: "models.Field[Any, Any]" = models.Field()
-
-T = TypeVar("T")
-Rows = TypeVar("Rows", bound=QuerySet[Any, Any])
+_ANY_TYPE: models.Field[Any, Any] = models.Field()
 
 
 def key_of(instance: Model, model: type[Model]) -> str:
@@ -32,7 +29,7 @@ def parse_key(given: object, model: type[Model]) -> str:
     """The one spelling of a key that came from outside. Whether such a row exists is not asked."""
     try:
         pk = model._meta.pk.to_python(given)
-    except (ValidationError, OverflowError):
+    except ValidationError, OverflowError:
         pk = None
     key = str(pk)
     storable = len(key) <= MAX_KEY_LENGTH and "\0" not in key and key == key.encode(errors="replace").decode()
@@ -41,11 +38,11 @@ def parse_key(given: object, model: type[Model]) -> str:
     return key
 
 
-def batched(values: Sequence[T], size: int = KEYS_PER_QUERY) -> Iterator[Sequence[T]]:
+def batched[T](values: Sequence[T], size: int = KEYS_PER_QUERY) -> Iterator[Sequence[T]]:
     return (values[start : start + size] for start in range(0, len(values), size))
 
 
-def with_keys(queryset: Rows, keys: Iterable[str]) -> Iterator[Rows]:
+def with_keys[Rows: QuerySet[Any, Any]](queryset: Rows, keys: Iterable[str]) -> Iterator[Rows]:
     """The queryset's rows that have these keys, in no order, and in as many querysets as the database needs."""
     queryset = queryset.order_by() if queryset.ordered else queryset
     plain_integers = has_integer_keys(queryset.model)

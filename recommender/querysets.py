@@ -10,7 +10,6 @@ from django.db.models.functions import Cast, Concat, Substr
 from django.db.models.sql.compiler import SQLCompiler
 
 from recommender.core.codes import Kind
-from recommender.keys import Rows
 from recommender.models import Feedback, ItemKey
 from recommender.models.base import own_database
 from recommender.registry import get_recommender
@@ -27,7 +26,7 @@ COLUMNS: dict[str, tuple[dict[str, Any], Func]] = {
 UUID_GROUPS = (1, 8), (9, 4), (13, 4), (17, 4), (21, 12)
 
 
-def with_feedback(queryset: Rows, *names: str, prefix: str = "") -> Rows:
+def with_feedback[Rows: QuerySet[Any, Any]](queryset: Rows, *names: str, prefix: str = "") -> Rows:
     """Annotate `like_count`, `dislike_count`, `rating_count` and `rating_mean`, or only those named.
 
     The mean is `None` for an item with no rating. `prefix` goes before each name, for a model that has such a field.
@@ -64,7 +63,7 @@ def _check_same_database(queryset: QuerySet[Any]) -> None:
 class _KeyOf(Func):
     """A primary key spelt as `ItemKey.key` spells it. The site's side is converted, so that our index is used."""
 
-    def __init__(self, pk: OuterRef, field: "models.Field[Any, Any]") -> None:
+    def __init__(self, pk: OuterRef, field: models.Field[Any, Any]) -> None:
         super().__init__(pk, output_field=models.TextField())
         while isinstance(field, models.ForeignKey):
             field = field.target_field

@@ -86,7 +86,7 @@ class DashboardAdmin(PageAdmin):
         try:
             build = builds[request.POST.get("build", "")]
             activate(build)
-        except (KeyError, ValidationError):
+        except KeyError, ValidationError:
             self.message_user(request, gettext("That build is no longer stored."), messages.ERROR)
         else:
             text = gettext("Build %(build)s now serves, until the next rebuild.") % {"build": build.pk}

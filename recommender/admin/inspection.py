@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from django.db.models import Model
@@ -28,8 +28,6 @@ from recommender.serving.history import Audience, Past
 from recommender.serving.lists import Ask, serve
 from recommender.serving.shelf import querysets
 from recommender.serving.traffic import strategy_for
-
-T = TypeVar("T")
 
 LENGTH, SEARCHED, HISTORY_SHOWN, KEYWORDS_SHOWN = 10, 100, 10, 12
 WORTH_NAMING = 0.05  # of an entry's signals
@@ -163,7 +161,7 @@ class Inspection:
     def _row(self, key: str) -> int:
         return int(self.stage.index.rows([key])[0])
 
-    def _attempt(self, work: Callable[[Scorer], T]) -> T:
+    def _attempt[T](self, work: Callable[[Scorer], T]) -> T:
         return self.stage.attempt(self.strategy, lambda name: work(self.stage.lineup.scorer(name)))
 
 

@@ -1,5 +1,7 @@
 """Starts a rebuild or an evaluation outside the web process, and says within seconds how that went."""
 
+from __future__ import annotations
+
 import logging
 import os
 import shlex
@@ -11,7 +13,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.contrib import messages
 from django.utils.translation import gettext
@@ -24,7 +26,6 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-T = TypeVar("T")
 
 SOCKET_SECONDS, PING_SECONDS, PATIENCE_SECONDS = 2, 1, 5
 # A job that no worker took in this time is dropped, so that clicks do not pile up while the workers are away.
@@ -71,7 +72,7 @@ def start(job: Job, label: str) -> Outcome:
         return Outcome(messages.ERROR, text % {"cause": cause, "command": command})
 
 
-def _enqueue(app: "Celery[Any]", job: Job, label: str) -> Outcome:
+def _enqueue(app: Celery[Any], job: Job, label: str) -> Outcome:
     from recommender import tasks
 
     task, deadline = app.tasks[getattr(tasks, job.task or job.name).name], time.monotonic() + PATIENCE_SECONDS
@@ -118,7 +119,7 @@ def _run_command(job: Job, label: str) -> Outcome:
     return Outcome(messages.SUCCESS, gettext("Started on this server. This page refreshes while it runs."))
 
 
-def _in_background(work: Callable[[], T]) -> Future[T]:
+def _in_background[T](work: Callable[[], T]) -> Future[T]:
     """Unlike an executor's thread, this one never holds up the end of the process."""
     future: Future[T] = Future()
 

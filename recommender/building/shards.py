@@ -4,6 +4,8 @@ The rebuild does every shard that nobody else holds. So it needs neither a worke
 message is only an invitation, which may be lost or come twice.
 """
 
+from __future__ import annotations
+
 import logging
 import threading
 import time
@@ -66,7 +68,7 @@ def sharded(label: str, held: Held) -> Iterator[None]:
         discard(Q(job__in=jobs))
 
 
-def _app_to_share_with() -> "Celery[Any] | None":
+def _app_to_share_with() -> Celery[Any] | None:
     if not options().SHARD_REBUILDS:
         return None
     if connections[own_database()].in_atomic_block:
@@ -87,7 +89,7 @@ def _result(job: Job, position: int, step: Step, held: Held) -> Arrays:
 
 
 @contextmanager
-def _invitations(app: "Celery[Any]") -> Iterator[Callable[[uuid.UUID], None]]:
+def _invitations(app: Celery[Any]) -> Iterator[Callable[[uuid.UUID], None]]:
     """Messages leave from a thread that nothing waits for, since a broker can hang."""
     queue: SimpleQueue[uuid.UUID | None] = SimpleQueue()
     send_task = app.send_task  # Celery's current app is that of this thread.

@@ -23,7 +23,7 @@ class Trained:
     settings: Mapping[str, str]  # each strategy's repr
 
     @classmethod
-    def fit(cls, snapshot: Snapshot, strategies: Mapping[str, Strategy], previous: "Trained | None" = None) -> Self:
+    def fit(cls, snapshot: Snapshot, strategies: Mapping[str, Strategy], previous: Trained | None = None) -> Self:
         data, pairs = snapshot.data, np.sort(snapshot.data.log.pairs())
         return cls(
             directory=snapshot.directory,

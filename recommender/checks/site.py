@@ -65,7 +65,7 @@ def _reaches_our_views() -> bool:
     try:
         path = unquote(reverse("recommender:widgets-submit")).removeprefix(get_script_prefix())
         return resolve(f"/{path}").url_name == "widgets-submit"
-    except (NoReverseMatch, Resolver404):
+    except NoReverseMatch, Resolver404:
         return False
 
 

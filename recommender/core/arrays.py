@@ -81,7 +81,7 @@ class Ragged:
         """The owner of each value."""
         return np.arange(len(self)).repeat(np.diff(self.starts))
 
-    def take(self, owners: Ints) -> "Ragged":
+    def take(self, owners: Ints) -> Ragged:
         """The lists of these owners, in this order."""
         lengths = self.starts[owners + 1] - self.starts[owners]
         return Ragged(np.append(0, lengths.cumsum()), self.values[spans(self.starts[owners], lengths)])

@@ -49,7 +49,7 @@ class Log:
         return cls.of([], [], [], [], [])
 
     @classmethod
-    def join(cls, logs: Sequence["Log"]) -> Self:
+    def join(cls, logs: Sequence[Log]) -> Self:
         return cls(*map(np.concatenate, zip(*(log.columns() for log in logs or [cls.empty()]), strict=True)))
 
     def columns(self) -> tuple[Any, ...]:
@@ -58,19 +58,19 @@ class Log:
     def __len__(self) -> int:
         return len(self.item)
 
-    def __getitem__(self, chosen: Mask | Ints | slice) -> "Log":
+    def __getitem__(self, chosen: Mask | Ints | slice) -> Log:
         return Log(self.reader[chosen], self.item[chosen], self.kind[chosen], self.value[chosen], self.time[chosen])
 
     def pairs(self) -> Ints:
         """One number for each event's reader and item."""
         return (self.reader.astype(np.int64) << 32) | self.item
 
-    def in_order(self) -> "Log":
+    def in_order(self) -> Log:
         """Grouped by reader and oldest first; ties go by item, then kind."""
         rough = self[(self.pairs() * 4 + self.kind).argsort(kind="stable")]
         return rough[np.lexsort((rough.time, rough.reader))] if rough.time.any() else rough
 
-    def settled(self) -> "Log":
+    def settled(self) -> Log:
         """One event for a reader, an item and a kind: the latest like or rating, and the first read."""
         slots = self.pairs() * 4 + self.kind
         order = slots.argsort(kind="stable")
@@ -84,14 +84,14 @@ class Log:
         below: Mask = self.value < (self.kind == Kind.RATING.value) * (sum(scale) / 2)
         return below
 
-    def first_touches(self) -> "Log":
+    def first_touches(self) -> Log:
         """Each reader's first event on each item, ordered by reader and item."""
         pairs = self.pairs()
         order = pairs.argsort(kind="stable")
         first = run_starts(pairs[order])
         return self[order if first.all() else np.lexsort((self.time, pairs))[first]]
 
-    def interest(self, scale: Scale) -> "Log":
+    def interest(self, scale: Scale) -> Log:
         """The first touches, less the items that the reader turned down."""
         first, refused = self.first_touches(), self.negative(scale)
         return first[~np.isin(first.pairs(), self.pairs()[refused])] if refused.any() else first
@@ -146,14 +146,14 @@ class Histories:
     def __len__(self) -> int:
         return len(self.readers)
 
-    def take(self, positions: Ints) -> "Histories":
+    def take(self, positions: Ints) -> Histories:
         owners = self.events.reader
         starts, ends = (owners.searchsorted(positions.astype(owners.dtype), side) for side in ("left", "right"))
         events = self.events[spans(starts, ends - starts)]
         events = replace(events, reader=np.arange(len(positions)).repeat(ends - starts))
         return Histories(events, self.readers[positions], self.barred.take(positions))
 
-    def latest(self, limit: int | None) -> "Histories":
+    def latest(self, limit: int | None) -> Histories:
         """Only each reader's last `limit` events. What is barred stays barred."""
         if limit is None or len(self.events) <= limit:
             return self
@@ -211,7 +211,7 @@ class Dataset:
     def interest(self) -> Log:
         return self.log.interest(self.scale)
 
-    def before(self, moment: float) -> "Dataset":
+    def before(self, moment: float) -> Dataset:
         """The data as it stood at `moment`. Feedback without a time is taken to be older."""
         return replace(
             self,

@@ -32,18 +32,18 @@ class Ranking:
         return ranking
 
     @classmethod
-    def side_by_side(cls, rankings: Sequence["Ranking"]) -> Self:
+    def side_by_side(cls, rankings: Sequence[Ranking]) -> Self:
         return cls(*map(np.hstack, zip(*(ranking.columns() for ranking in rankings), strict=True)))
 
     def columns(self) -> tuple[Any, ...]:
         return self.item, self.score, self.why, self.because
 
-    def at(self, places: Ints) -> "Ranking":
+    def at(self, places: Ints) -> Ranking:
         """For each list, its entries at these places."""
         rows = np.arange(len(places))[:, None]
         return Ranking(*(column[rows, places] for column in self.columns()))
 
-    def first(self, n: int, wanted: Mask) -> "Ranking":
+    def first(self, n: int, wanted: Mask) -> Ranking:
         """The first `n` wanted entries of each list."""
         if wanted[:, :n].all():
             return Ranking(self.item[:, :n], self.score[:, :n], self.why[:, :n], self.because[:, :n])
@@ -53,7 +53,7 @@ class Ranking:
         kept.item[padding] = kept.because[padding] = -1
         return kept
 
-    def widened(self, n: int) -> "Ranking":
+    def widened(self, n: int) -> Ranking:
         lists, width = self.item.shape
         return Ranking.side_by_side([self, Ranking.blank(lists, n - width)]) if width < n else self
 

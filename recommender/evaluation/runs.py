@@ -46,7 +46,7 @@ def run_evaluation(
                 data = replace(data, n_readers=max(data.n_readers, int(test.reader.max(initial=-1)) + 1))
             report = evaluate(data, strategies or recommender.all_strategies(), plan)
             run.report_json, run.portrait = json.dumps(report, allow_nan=False), portray(data)
-        except (NoTimes, ValidationError):
+        except NoTimes, ValidationError:
             # Whoever asked for that is told. It is no fault for the dashboard.
             run.delete()
             raise

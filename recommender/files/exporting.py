@@ -31,7 +31,7 @@ class Export:
     n_left_out: int  # visitors' rows, which mean nothing without their sessions
 
     @classmethod
-    def read(cls, recommender: Recommender, progress: bool = False) -> "Export":
+    def read(cls, recommender: Recommender, progress: bool = False) -> Export:
         pages = Feedback.objects.values_list("pk", "reader_key", "item_key", "kind", "value", "timestamp")
         last = Feedback.objects.aggregate(last=Max("pk"))["last"] or 0
         users = _Keys(ReaderKey.objects.filter(is_visitor=False))

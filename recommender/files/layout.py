@@ -1,5 +1,7 @@
 """Finding a file's separator, its header and the columns that matter."""
 
+from __future__ import annotations
+
 import csv
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -54,7 +56,7 @@ class Layout:
         return [name for at, name in enumerate(self.names) if at not in used and plain(name) not in ("", *NAMES["id"])]
 
 
-def split(lines: Iterable[str], separator: str, is_padded: bool = False, strict: bool = False) -> "Reader":
+def split(lines: Iterable[str], separator: str, is_padded: bool = False, strict: bool = False) -> Reader:
     if separator == "::":  # the csv module takes one character, and no line holds a NUL
         lines, separator = (line.replace("::", "\0") for line in lines), "\0"
     return csv.reader(lines, delimiter=separator, skipinitialspace=is_padded or separator == " ", strict=strict)

@@ -73,7 +73,7 @@ def _time_cells(chunk: Chunk) -> Sequence[str]:
     times = chunk.columns.get("time", [""] * len(chunk.lines))
     if "day" not in chunk.columns:
         return times
-    return list(map(_joined, chunk.columns["day"], times))
+    return list(map(_joined, chunk.columns["day"], times, strict=True))
 
 
 def _joined(day: str, time: str) -> str:

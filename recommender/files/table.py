@@ -32,7 +32,7 @@ class Chunk(NamedTuple):
     lines: list[int]
     columns: dict[str, Sequence[str]]  # by role
 
-    def only(self, wanted: Sequence[bool]) -> "Chunk":
+    def only(self, wanted: Sequence[bool]) -> Chunk:
         columns = self.columns.items()
         return Chunk(list(compress(self.lines, wanted)), {role: list(compress(each, wanted)) for role, each in columns})
 

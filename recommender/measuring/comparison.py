@@ -36,7 +36,7 @@ class Line:
         return self.interval is None
 
     @classmethod
-    def of(cls, counts: Counts, strategy: str, placement: str = "") -> "Line":
+    def of(cls, counts: Counts, strategy: str, placement: str = "") -> Line:
         ends = counts.interval()
         interval = tuple(100 * end for end in ends) if ends else None
         shown, clicks = int(counts.shown.sum()), int(counts.clicks.sum())

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any
 
 from django.apps import apps
 from django.db import connections, models, router, transaction
@@ -12,15 +12,13 @@ from django.db.models.constants import OnConflict
 
 from recommender.keys import KEYS_PER_QUERY, MAX_KEY_LENGTH, batched
 
-Row = TypeVar("Row", bound=models.Model)
-
 
 def own_database() -> str:
     """The database that takes the app's writes."""
     return router.db_for_write(apps.get_model("recommender", "Feedback"))
 
 
-class PrimaryManager(models.Manager[Row]):
+class PrimaryManager[Row: models.Model](models.Manager[Row]):
     """Reads where it writes, so that a lagging replica never hides what a reader just did."""
 
     def get_queryset(self) -> models.QuerySet[Row]:

@@ -1,7 +1,7 @@
 """Likes, ratings and reads. They share one table, so that a reader's history is one index lookup."""
 
 from datetime import datetime
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 from django.contrib.auth import get_user_model
 from django.db import models
@@ -14,10 +14,8 @@ from recommender.models.keys import ItemKey, ReaderKey
 from recommender.registry import Who, as_reader, get_recommender
 from recommender.registry.reader import Identity
 
-Event = TypeVar("Event", bound="Feedback")
 
-
-class FeedbackManager(PrimaryManager[Event]):
+class FeedbackManager[Event: Feedback](PrimaryManager[Event]):
     def get_queryset(self) -> models.QuerySet[Event]:
         rows = super().get_queryset()
         return rows.filter(kind=self.model.KIND) if self.model.KIND else rows

@@ -6,10 +6,10 @@ from typing import Any, ClassVar, Self
 from django.db import models
 
 from recommender.keys import batched, unprepared
-from recommender.models.base import KeyField, PrimaryManager, Row
+from recommender.models.base import KeyField, PrimaryManager
 
 
-class KeyManager(PrimaryManager[Row]):
+class KeyManager[Row: models.Model](PrimaryManager[Row]):
     def ids(self, keys: Iterable[str], **scope: Any) -> dict[str, int]:
         """The id of each key in the scope (`label=` or `is_visitor=`). Missing ones are made."""
         wanted = list(dict.fromkeys(keys))

@@ -39,7 +39,7 @@ class Letter:
     item_keys: list[str] = field(default_factory=list)
 
     @classmethod
-    def to(cls, user: Any, recommender: Recommender) -> "Letter":
+    def to(cls, user: Any, recommender: Recommender) -> Letter:
         reader = Reader(user, recommender.get_language(user) or settings.LANGUAGE_CODE)
         return cls(reader, key_of(user, get_user_model()), address_of(user))
 

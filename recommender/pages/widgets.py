@@ -50,7 +50,7 @@ class Widget:
         try:
             widget = cls(*signing.Signer(salt=SALT).unsign_object(signed))
             return widget if widget.recommenders else None
-        except (signing.BadSignature, NotRegistered):
+        except signing.BadSignature, NotRegistered:
             return None
 
     @classmethod

@@ -1,13 +1,10 @@
 from collections.abc import Callable
-from typing import TypeVar
 
 from django.core.exceptions import ImproperlyConfigured
 from django.db.models import Model
 from django.dispatch import Signal
 
 from recommender.registry.declaration import Recommender
-
-Declared = TypeVar("Declared", bound=type[Recommender])
 
 model_registered = Signal()
 _recommenders: dict[str, Recommender] = {}
@@ -17,7 +14,7 @@ class NotRegistered(LookupError):
     """No `Recommender` is registered for the model."""
 
 
-def register(*models: type[Model]) -> Callable[[Declared], Declared]:
+def register[Declared: type[Recommender]](*models: type[Model]) -> Callable[[Declared], Declared]:
     """Decorate a `Recommender` subclass with the models that it describes."""
     if not models or not all(isinstance(model, type) and issubclass(model, Model) for model in models):
         raise ImproperlyConfigured("register() takes model classes, as in @register(Article).")

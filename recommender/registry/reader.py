@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.conf import settings
 from django.contrib.auth import get_user_model
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from recommender.registry.declaration import Recommender
 
-Who: TypeAlias = "Reader | AbstractBaseUser | AnonymousUser | HttpRequest | Request | None"
+type Who = "Reader | AbstractBaseUser | AnonymousUser | HttpRequest | Request | None"
 
 # The session's own key changes at login, so a visitor's key is kept inside the session.
 VISITOR_SESSION_KEY = "recommender_visitor"

@@ -40,7 +40,7 @@ class Past:
         identities: Sequence[Identity | None],
         limit: int | None = None,
         seen: dict[int, str] | None = None,
-    ) -> "Past":
+    ) -> Past:
         """A single reader's history stops at their latest `limit` events."""
         label, known = recommender.label, [identity for identity in identities if identity]
         users = [identity.key for identity in known if not identity.is_visitor]

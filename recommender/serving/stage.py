@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import nullcontext
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -21,8 +21,6 @@ from recommender.serving.faults import report_fault
 from recommender.serving.index import ItemIndex
 from recommender.serving.news import NEWEST_ITEMS, News, gather_news
 from recommender.serving.rules import Steering
-
-T = TypeVar("T")
 
 FALLBACK = "trending"
 # How many items, beside the newest, a stage takes in for being the busiest, and how many for having been asked about.
@@ -57,7 +55,7 @@ class Stage:
         self.lineup = Lineup(strategies, fitted, self._scene())
 
     @classmethod
-    def gather(cls, recommender: Recommender, trained: Trained, before: "Stage | None", saved: Sequence[str]) -> Self:
+    def gather(cls, recommender: Recommender, trained: Trained, before: Stage | None, saved: Sequence[str]) -> Self:
         """Look at the site again. `saved` are items that this process has changed since `before`."""
         news, built = gather_news(recommender, trained), ItemIndex(trained.directory, ())
         activity = Counter(event[2] for event in news.events) + Counter(key for key, _, _ in news.anonymous)
@@ -72,7 +70,7 @@ class Stage:
         }
         return cls(recommender, trained, news, _read_extras(recommender, list(keys), earlier, news.now), asked)
 
-    def including(self, keys: Sequence[str]) -> "Stage":
+    def including(self, keys: Sequence[str]) -> Stage:
         """A stage that also knows these items, if they exist."""
         extras = {**self.extras, **_read_extras(self.recommender, keys, {}, self.news.now)}
         return Stage(self.recommender, self.trained, self.news, extras, {**self.asked, **dict.fromkeys(keys)})
@@ -86,7 +84,7 @@ class Stage:
         """A large site with no build has more unknown items than a stage can take in."""
         return len(self.extras) >= NEWEST_ITEMS
 
-    def attempt(self, strategy: str, work: Callable[[str], T]) -> T:
+    def attempt[T](self, strategy: str, work: Callable[[str], T]) -> T:
         """Do the work with a strategy: with the default if that one waits for a rebuild, or a baseline if it raises."""
         if strategy not in self.lineup.fitted:
             strategy = next(iter(self.recommender.strategies))

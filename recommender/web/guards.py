@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
@@ -19,14 +19,13 @@ MAX_BODY_BYTES = 256 * 1024
 MAX_IDS = 500
 MAX_LENGTH = 100
 
-View = TypeVar("View", bound=Callable[..., Any])
 
 # Cubot makes phones.
 _ROBOT = re.compile(r"(?<!cu)bot\b|crawl|spider|slurp|preview|facebookexternalhit|lighthouse|googleother", re.I)
 _PURPOSE_HEADERS = ("Sec-Purpose", "Purpose", "X-Purpose", "X-Moz")
 
 
-def non_atomic(view: View) -> View:
+def non_atomic[View: Callable[..., Any]](view: View) -> View:
     """Opt out of ATOMIC_REQUESTS: on SQLite, a transaction that has read cannot wait for the write lock."""
     for alias in settings.DATABASES:
         view = transaction.non_atomic_requests(alias)(view)
@@ -59,6 +58,6 @@ def visible_item(recommender: Recommender, reader: Reader, given: object) -> Mod
     try:
         key = parse_key(given, recommender.model)
         item: Model = by_key(recommender.visible_to(reader), [key])[key]
-    except (ValidationError, KeyError):
+    except ValidationError, KeyError:
         raise Http404(_("This item is not available.")) from None
     return item

@@ -9,7 +9,7 @@ from django.utils import timezone
 class Section(models.Model):
     name = models.CharField(max_length=200, unique=True)
 
-    objects: ClassVar[models.Manager["Section"]] = models.Manager()
+    objects: ClassVar[models.Manager[Section]] = models.Manager()
 
     def __str__(self) -> str:
         return self.name
@@ -21,7 +21,7 @@ class Section(models.Model):
 class Tag(models.Model):
     name = models.CharField(max_length=200, unique=True)
 
-    objects: ClassVar[models.Manager["Tag"]] = models.Manager()
+    objects: ClassVar[models.Manager[Tag]] = models.Manager()
 
     def __str__(self) -> str:
         return self.name
@@ -36,7 +36,7 @@ class Article(models.Model):
     published = models.DateTimeField(null=True, blank=True, db_index=True)
     is_draft = models.BooleanField(default=False)
 
-    objects: ClassVar[models.Manager["Article"]] = models.Manager()
+    objects: ClassVar[models.Manager[Article]] = models.Manager()
 
     class Meta:
         ordering = ["-published", "-pk"]
@@ -48,7 +48,7 @@ class Article(models.Model):
         return reverse("article", args=[self.pk])
 
     @classmethod
-    def published_now(cls) -> models.QuerySet["Article"]:
+    def published_now(cls) -> models.QuerySet[Article]:
         return cls.objects.filter(is_draft=False).exclude(published__gt=timezone.now()).select_related("section")
 
     @property
@@ -64,7 +64,7 @@ class Persona(models.Model):
     name = models.CharField(max_length=200)
     interests = models.CharField(max_length=200)
 
-    objects: ClassVar[models.Manager["Persona"]] = models.Manager()
+    objects: ClassVar[models.Manager[Persona]] = models.Manager()
 
     class Meta:
         ordering = ["name"]

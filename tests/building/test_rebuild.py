@@ -65,7 +65,7 @@ def test_paging_reads_the_same_data(planted, monkeypatch):
     whole = snapshot.take_snapshot(get_recommender(Article)).data.log
     monkeypatch.setattr(columns, "ROWS_PER_QUERY", 7)
     paged = snapshot.take_snapshot(get_recommender(Article)).data.log
-    assert len(whole) == 480 and all(map(np.array_equal, whole.columns(), paged.columns()))
+    assert len(whole) == 480 and all(map(np.array_equal, whole.columns(), paged.columns(), strict=True))
 
 
 def test_values_and_times_are_read_exactly(db, declare):

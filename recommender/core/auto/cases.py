@@ -31,7 +31,7 @@ class Cases(NamedTuple):
     gains: Floats  # cases x candidates: how much the reader's later choice of each counts
     ideal: Floats  # each case's discounted gain under a perfect list, whether or not its items are candidates
 
-    def part(self, chosen: slice | Ints | Mask) -> "Cases":
+    def part(self, chosen: slice | Ints | Mask) -> Cases:
         return Cases(self.signals[chosen], self.real[chosen], self.gains[chosen], self.ideal[chosen])
 
     def ndcg(self, scores: Floats) -> Floats:

@@ -104,8 +104,8 @@ class Catalogue:
         traffic = self._arrays["traffic_since"].take(items, mode="clip") * (born <= self._scene.built_at)
         traffic += len(self._recent_times) - self._recent_times.searchsorted(born)
         busy_days = traffic / self._arrays["daily_traffic"]
-        logged = [1 + attention[:EVER] / self._noise, [1 + attention[EVER], days + 0.05, days + 5, busy_days + 0.05]]
-        return np.hstack([np.log(np.concatenate(logged)).T, self._arrays["standing"].take(items, axis=0, mode="clip")])
+        rows = *(1 + attention[:EVER] / self._noise), 1 + attention[EVER], days + 0.05, days + 5, busy_days + 0.05
+        return np.hstack([np.log(np.array(rows)).T, self._arrays["standing"].take(items, axis=0, mode="clip")])
 
 
 def _days_old(born: Floats, now: float) -> Floats:

@@ -31,7 +31,7 @@ class Basis(NamedTuple):
         times = data.log.time
         return cls(len(times), int(np.count_nonzero(times)), float(times.max(initial=0)), has_text)
 
-    def is_outgrown_by(self, new: "Basis", added: int) -> bool:
+    def is_outgrown_by(self, new: Basis, added: int) -> bool:
         """`added` counts the later events, since a site that forgets old reads changes without growing."""
         enough = SLOW_CHANGE if self.latest and new.latest - self.latest > SLOW_PERIOD else CHANGE
         return (
@@ -58,7 +58,7 @@ class Tuned(NamedTuple):
         numbers = {"settings": np.array(self.settings, np.float64), "basis": np.array(self.basis, np.float64)}
         return {"layout": _LAYOUT, **numbers, **nest("blend", self.blend._asdict())}
 
-    def brought_up_to(self, data: Dataset, has_text: bool) -> "Tuned":
+    def brought_up_to(self, data: Dataset, has_text: bool) -> Tuned:
         """Tuned again if the data has changed enough."""
         priors, basis = Tuned.load({}), Basis.of(data, has_text)
         if len(data.interest) < MIN_EVENTS:

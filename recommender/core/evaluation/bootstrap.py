@@ -32,13 +32,13 @@ class Draws:
     figures: Floats
     n_readers: int
 
-    def root(self) -> "Draws":
+    def root(self) -> Draws:
         return Draws(np.sqrt(self.figures), self.n_readers)
 
-    def __sub__(self, other: "Draws") -> "Draws":
+    def __sub__(self, other: Draws) -> Draws:
         return Draws(self.figures - other.figures, self.n_readers)
 
-    def __truediv__(self, other: "Draws") -> "Draws":
+    def __truediv__(self, other: Draws) -> Draws:
         with np.errstate(divide="ignore", invalid="ignore"):
             return Draws(self.figures / other.figures, self.n_readers)
 

@@ -2,7 +2,7 @@
 
 import os
 from numbers import Integral
-from typing import Any, NamedTuple, TypeAlias, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -10,9 +10,9 @@ from scipy import sparse
 
 from recommender.core.arrays import Arrays
 
-Matrix: TypeAlias = "sparse.sparray[Any, Any] | sparse.spmatrix[Any]"
-Found: TypeAlias = "sparse.csr_array[np.float32]"
-Array: TypeAlias = NDArray[Any]
+type Matrix = "sparse.sparray[Any, Any] | sparse.spmatrix[Any]"
+type Found = "sparse.csr_array[np.float32]"
+type Array = NDArray[Any]
 
 LONGEST_SIDE = 2_000_000_000  # Row and column numbers are 32-bit.
 
@@ -26,7 +26,7 @@ class Rows(NamedTuple):
     width: int
 
     @classmethod
-    def load(cls, arrays: Arrays) -> "Rows":
+    def load(cls, arrays: Arrays) -> Rows:
         return cls(arrays["starts"], arrays["columns"], arrays.get("values"), int(arrays["width"]))
 
     def arrays(self) -> Arrays:
@@ -44,7 +44,7 @@ class Rows(NamedTuple):
     def longest(self) -> int:
         return int(self.sizes.max(initial=0))
 
-    def with_values_as(self, dtype: DTypeLike) -> "Rows":
+    def with_values_as(self, dtype: DTypeLike) -> Rows:
         return self if self.values is None else self._replace(values=_plain(self.values, dtype))
 
 
@@ -92,10 +92,10 @@ def as_job(height: int, k: int, threads: int | None, rows: range | None) -> Job:
 
 def usable_cpus() -> int:
     """How many CPUs this process may run on."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
-def _as_csr(matrix: Any, name: str) -> "sparse.csr_array[Any]":
+def _as_csr(matrix: Any, name: str) -> sparse.csr_array[Any]:
     if not bool(sparse.issparse(matrix)):  # bool() keeps mypy from narrowing to a base class without members.
         raise ValueError(f"{name} must be a SciPy sparse array or matrix, not {type(matrix).__name__}.")
     if len(matrix.shape) != 2 or max(matrix.shape) > LONGEST_SIDE:

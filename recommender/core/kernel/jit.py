@@ -3,21 +3,19 @@
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-Function = TypeVar("Function", bound=Callable[..., object])
-
 OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 KERNEL_SOURCE = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 KERNEL_DIGEST = hashlib.sha256(KERNEL_SOURCE).hexdigest()[:8]
 
 
-def compiled(function: Function) -> Function:
+def compiled[Function: Callable[..., object]](function: Function) -> Function:
     """Compile on the first call, release the GIL, and keep the machine code on disk where that is possible.
 
     Division follows NumPy and never raises. numba notices changes to the function's own file only, so
@@ -26,7 +24,7 @@ def compiled(function: Function) -> Function:
     return _cached(function)
 
 
-def compiled_in_place(function: Function) -> Function:
+def compiled_in_place[Function: Callable[..., object]](function: Function) -> Function:
     """Like `compiled`, for a function that creates no array.
 
     It does without reference counts, which threads that slice the same array would fight over.
@@ -36,7 +34,7 @@ def compiled_in_place(function: Function) -> Function:
     return _cached(function, _nrt=False)
 
 
-def helper(function: Function) -> Function:
+def helper[Function: Callable[..., object]](function: Function) -> Function:
     """A part of a `compiled_in_place` function. Python cannot call it, which makes it quicker to compile."""
     return register_jitable(**OPTIONS, _nrt=False, no_cpython_wrapper=True)(function)
 
@@ -48,7 +46,7 @@ def fixed(array: NDArray[Any], dtype: type[np.generic]) -> NDArray[Any]:
     return view
 
 
-def _cached(function: Function, **extra: Any) -> Function:
+def _cached[Function: Callable[..., object]](function: Function, **extra: Any) -> Function:
     try:
         return cast(Function, numba.jit(cache=True, **OPTIONS, **extra)(function))
     except RuntimeError:  # No directory is writable, so each process compiles for itself.

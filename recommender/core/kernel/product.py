@@ -1,5 +1,7 @@
 """The k largest entries in each row of a scaled sparse product."""
 
+from __future__ import annotations
+
 import math
 from typing import TYPE_CHECKING
 
@@ -61,7 +63,7 @@ def step_from(shared: Arrays) -> Step:
     return step_of(_plan(shared))
 
 
-def _plan(shared: Arrays) -> "Plan":
+def _plan(shared: Arrays) -> Plan:
     from recommender.core.kernel.sums import Scoring, largest_sums
 
     scoring = Scoring(shared["row_scale"], shared["column_scale"], bool(shared["skip_diagonal"]))

@@ -25,7 +25,7 @@ class Candidates(NamedTuple):
     places: Array
 
     @classmethod
-    def room_for(cls, count: int) -> "Candidates":
+    def room_for(cls, count: int) -> Candidates:
         size = count + LANES
         scores = np.empty(size, np.float32)
         return cls(np.empty(size, np.uint32), scores, scores.view(np.int32), np.empty(size, np.int32))

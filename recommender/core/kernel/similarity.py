@@ -1,5 +1,7 @@
 """Each row's most similar other rows."""
 
+from __future__ import annotations
+
 from numbers import Real
 from typing import TYPE_CHECKING
 
@@ -58,7 +60,7 @@ def step_from(shared: Arrays) -> Step:
     return step_of(_plan(shared))
 
 
-def _plan(shared: Arrays) -> "Plan":
+def _plan(shared: Arrays) -> Plan:
     """Take the fast path wherever one sum for each pair is enough."""
     from recommender.core.kernel.layout import rescaled, transposed
     from recommender.core.kernel.moments import Measure, most_similar

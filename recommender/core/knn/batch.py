@@ -1,5 +1,6 @@
 """`Poll.ask` for many questions at once, compiled. Importing this module imports numba."""
 
+from collections.abc import Callable
 from pathlib import Path
 from zlib import crc32
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from recommender.core.arrays import Floats, Ints, Ragged
 from recommender.core.kernel.inputs import Array
-from recommender.core.kernel.jit import Function, compiled
+from recommender.core.kernel.jit import compiled, fixed
 from recommender.core.knn import measures
 from recommender.core.knn.measures import COSINE, JACCARD
 from recommender.core.knn.table import Table
@@ -27,8 +28,8 @@ def ask_many(poll: Poll, anchors: Ints, questions: Ragged, ballots: Ints, tally:
         _rows(poll.anchors, poll.anchors.compared),
         _rows(crowd.index, crowd.index.compared),
         _rows(poll.ballots, poll.ballots.votes),
-        _fixed(crowd.squares, np.float64),
-        *(_fixed(each, np.int64) for each in (anchors, poll.selves, questions.starts, questions.values, ballots)),
+        fixed(crowd.squares, np.float64),
+        *(fixed(each, np.int64) for each in (anchors, poll.selves, questions.starts, questions.values, ballots)),
         (crowd.measure, float(crowd.shrink)),
         (min(int(settings.k), len(crowd.squares)), settings.unrated == "zero", settings.aggregate == "weighted"),
         *tally,
@@ -36,17 +37,10 @@ def ask_many(poll: Poll, anchors: Ints, questions: Ragged, ballots: Ints, tally:
 
 
 def _rows(table: Table, values: Floats) -> Rows:
-    return _fixed(table.starts, np.uint64), _fixed(table.columns, np.uint32), _fixed(values, np.float64)
+    return fixed(table.starts, np.uint64), fixed(table.columns, np.uint32), fixed(values, np.float64)
 
 
-def _fixed(array: Array, dtype: type[np.generic]) -> Array:
-    """One form for mapped and fresh arrays alike, so that the loop is compiled once."""
-    fixed = np.ascontiguousarray(array, dtype).view()
-    fixed.flags.writeable = False
-    return fixed
-
-
-def _with_formula(function: Function) -> Function:
+def _with_formula[Function: Callable[..., object]](function: Function) -> Function:
     """Compile a caller of `from_sums`. numba watches only this file, so the cache is named after the other one."""
     function.__qualname__ += f"_{crc32(Path(measures.__file__).read_bytes()):x}"
     return compiled(function)

@@ -1,5 +1,7 @@
 """Feedback as a sparse table, in plain arrays that a web process can read without SciPy."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
@@ -73,14 +75,14 @@ class Table:
             return lengths.astype(np.float64)
         return np.bincount(np.arange(self.height).repeat(lengths), self.compared**2, self.height).astype(np.float64)
 
-    def matrix(self, values: Floats | Mask, width: int) -> "csr_array[Any]":
+    def matrix(self, values: Floats | Mask, width: int) -> csr_array[Any]:
         from scipy import sparse
 
         index = sparse.get_index_dtype(maxval=len(self.columns))
         arrays = np.ascontiguousarray(values), self.columns.astype(index, copy=False), self.starts.astype(index)
         return sparse.csr_array(arrays, (self.height, width))
 
-    def transposed(self, width: int) -> "Table":
+    def transposed(self, width: int) -> Table:
         """The columns as rows, each in order."""
         turned = self.matrix(np.ones(len(self.columns), np.bool_) if self.plain else self.compared, width).tocsc()
         compared = ones(len(self.columns)) if self.plain else turned.data

@@ -19,7 +19,7 @@ class Beliefs(NamedTuple):
     mean: Floats
     variance: Floats
 
-    def regressors(self) -> "Beliefs":
+    def regressors(self) -> Beliefs:
         """What the other side's numbers are multiplied by: a sure 1 for its bias, then this side's vectors."""
         mean, variance = self.mean.copy(), self.variance.copy()
         mean[:, 0], variance[:, 0] = 1, 0

@@ -41,7 +41,7 @@ class Counts:
         return cls(np.array(starts), np.array(words, np.int32), np.array(counts, np.uint8), *vocabulary)
 
     @classmethod
-    def merge(cls, tables: Iterable["Counts"]) -> Self:
+    def merge(cls, tables: Iterable[Counts]) -> Self:
         """The table that `of` would make of all these tables' documents."""
         numbers = defaultdict[tuple[int, bytes], int](itertools.count().__next__)
         lengths, words = [np.zeros(1, np.int64)], [np.empty(0, np.int32)]
@@ -58,7 +58,7 @@ class Counts:
         )
 
     @classmethod
-    def join(cls, tables: Sequence["Counts"]) -> Self:
+    def join(cls, tables: Sequence[Counts]) -> Self:
         """One or more tables, end to end. A word that several have is kept once for each."""
 
         def joined(name: str) -> Ints:
@@ -90,7 +90,7 @@ class Counts:
         by_term = dict(zip(self.word_term[words].tolist(), words.tolist(), strict=True))
         return [self.spelling(by_term[term]) for term in terms.tolist()]
 
-    def spliced(self, more: "Counts", rows: Ints) -> "Counts":
+    def spliced(self, more: Counts, rows: Ints) -> Counts:
         """These rows of this table followed by `more`. Words that they do not use are forgotten."""
         both = Counts.join([self, more])
         both.word[len(self.word) :] = self._numbers_of(more)[more.word]
@@ -104,7 +104,7 @@ class Counts:
         starts = np.append(0, lengths.cumsum())
         return Counts(starts, renumbered, both.count[entries], both.word_term[used], spelt.starts, spelt.values)
 
-    def _numbers_of(self, more: "Counts") -> Ints:
+    def _numbers_of(self, more: Counts) -> Ints:
         """The number that each word of `more` has here, or else its place after this table's words."""
         suspects = np.flatnonzero(np.isin(self.word_term, more.word_term)).tolist()
         known = {(int(self.word_term[word]), self.spelling(word)): word for word in suspects}

@@ -1,7 +1,5 @@
 """TF-IDF vectors, by item and by term. The build has one shelf of them, and the fresh items another."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from hashlib import blake2b

@@ -1,5 +1,7 @@
 """Likeness by sentence embeddings and keywords together. The vectors come from the rebuild: no model runs here."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -99,7 +101,7 @@ def step_from(shared: Arrays) -> Step:
     return _step_of(encoder)
 
 
-def _step_of(encoder: "Encoder") -> Step:
+def _step_of(encoder: Encoder) -> Step:
     return lambda shard: {"vectors": _as_bytes(encoder.encode(documents_of(shard)))}
 
 

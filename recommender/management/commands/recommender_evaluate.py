@@ -77,7 +77,7 @@ class Command(RecommenderCommand):
                 run = run_evaluation(recommender, plan, strategies, read_test)
             except Busy as busy:
                 (self.stderr if options["json"] else self.stdout).write(str(busy))
-            except (NoTimes, ValidationError):
+            except NoTimes, ValidationError:
                 raise
             except Exception as error:
                 # The other models still get their turn.
