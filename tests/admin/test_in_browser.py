@@ -15,10 +15,11 @@ def test_the_pages_are_accessible_in_both_modes_and_fit_a_phone(live_server, bui
     page = open_page(base_url=live_server.url, viewport={"width": 390, "height": 800})
     page.context.add_cookies([{"name": "sessionid", "value": boss.session.session_key, "url": live_server.url}])
     for path in url("dashboard"), f"{url('inspector')}?reader=reader1&missing=0":
-        page.goto(path)
-        assert page.evaluate("document.querySelector('.rec').scrollWidth <= 390")
         for scheme in "light", "dark":
+            # Before the page loads: the admin fades its links from one scheme to the other.
             page.emulate_media(color_scheme=scheme)
+            page.goto(path)
+            assert page.evaluate("document.querySelector('.rec').scrollWidth <= 390")
             # Only our part of the page: the rest is Django's.
             found = Axe().run(page, context=".rec").response["violations"]
             assert [(rule["id"], node["html"]) for rule in found for node in rule["nodes"]] == []
