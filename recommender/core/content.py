@@ -61,15 +61,14 @@ class ContentScorer(Scorer):
             items, weights = taste(histories.events[starts[row] : starts[row + 1]], self.scene.scale)
             if near is None:
                 found, scores = self._suiting(items, weights, n, among, histories.barred[row])
+                best = best_first(scores, n)
+                because = closest(self._text, items, weights, found[best])
+                ranking.put(row, found[best], scores[best], Why.KEYWORDS, because)
             else:
                 found, scores = self._suiting(np.array([near]), np.ones(1), n, among, histories.barred[row])
                 liking = self._text.score(items, weights, found)
                 scores = scores * (1 + TASTE_PULL * liking / (np.abs(liking).max(initial=0) or 1))
-            best = best_first(scores, n)
-            if near is None:
-                because = closest(self._text, items, weights, found[best])
-                ranking.put(row, found[best], scores[best], Why.KEYWORDS, because)
-            else:
+                best = best_first(scores, n)
                 ranking.put(row, found[best], scores[best], Why.RELATED, near)
         return ranking
 

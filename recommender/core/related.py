@@ -8,7 +8,8 @@ from recommender.core.arrays import Arrays, Floats, Ints, Ragged, best_first, sp
 from recommender.core.codes import Why
 from recommender.core.data import Dataset, Scene
 from recommender.core.scoring import Ranking
-from recommender.core.text.matcher import SHORTLIST, Matcher, add_up, eligible, shortlist, without
+from recommender.core.text.distinct import add_up, without
+from recommender.core.text.matcher import SHORTLIST, Matcher, eligible, shortlist
 
 POPULARITY_POWER = 0.1
 SHRINK = 5.0  # readers added to each item's count, so that one chance co-reader proves little

@@ -104,6 +104,14 @@ def test_items_without_text_cost_no_analysis(analysed):
     assert found.shared(1, 2) == ()
 
 
+def test_builds_without_text_do_not_share_the_rows_of_fresh_items():
+    for size in (2, 5):
+        data = Dataset.of(Log.empty(), 0, size)
+        found = Keywords(fit_keywords(data.corpus), scene(data, ["comet", "comet tail"]))
+        assert set(found.fresh.by_item.item) == {size, size + 1}
+        assert set(found.matches(np.array([size]), np.ones(1), 5)[0]) == {size, size + 1}
+
+
 def test_a_search_reads_a_bounded_number_of_items_and_prefers_the_latest():
     size = 2 * index.ITEMS_PER_TERM
     matches, _ = keywords(["comet"] * size).matches(np.array([0]), np.ones(1), size)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import batched
 
 import numpy as np
 
@@ -13,8 +13,7 @@ SHARD_DOCUMENTS = 2000
 
 
 def as_shards(documents: Iterable[Document]) -> Iterator[Arrays]:
-    rest = iter(documents)
-    while batch := list(islice(rest, SHARD_DOCUMENTS)):
+    for batch in batched(documents, SHARD_DOCUMENTS, strict=False):
         text = json.dumps(batch, ensure_ascii=False)
         yield {"documents": np.frombuffer(text.encode(errors="surrogatepass"), np.uint8)}
 

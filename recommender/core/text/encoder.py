@@ -60,9 +60,8 @@ class Encoder:
         ids = np.array([encoding.ids for encoding in encodings], np.int64)
         mask = np.array([encoding.attention_mask for encoding in encodings], np.int64)
         offered = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
-        tokens = self._session.run(None, {wanted.name: offered[wanted.name] for wanted in self._session.get_inputs()})[
-            0
-        ]
+        inputs = {wanted.name: offered[wanted.name] for wanted in self._session.get_inputs()}
+        tokens, *_ = self._session.run(None, inputs)
         sums: Floats = np.einsum("dtv,dt->dv", tokens, mask.astype(np.float32))
         return sums
 

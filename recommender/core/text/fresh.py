@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from recommender.core.arrays import Arrays, Floats, Ints, locate
+from recommender.core.arrays import Arrays, Floats, Ints, locate, spans
 from recommender.core.data import Document
 from recommender.core.text.counts import Counts
-from recommender.core.text.index import Shelf
+from recommender.core.text.index import KeywordIndex
 from recommender.core.text.words import analyser
 
 
@@ -24,40 +24,48 @@ class Entries(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Fresh:
-    """A shelf beside the build's. A term has the build's number, or one past the build's if it is new."""
+    """An index beside the build's. A term has the build's number, or one past the build's if it is new."""
 
-    shelf: Shelf
-    numbers: Ints  # of the shelf's terms
-    ordered: Ints  # the same, sorted
-    order: Ints
-    n_terms: int  # on both shelves together
+    index: KeywordIndex
+    numbers: Ints  # of the index's terms
+    n_terms: int  # in both indexes together
     by_item: Entries
     by_term: Entries
 
-    def find(self, numbers: Ints) -> tuple[Ints, Ints]:
-        """The positions of the terms that this shelf has, and its own numbers for them."""
-        at = locate(self.ordered, numbers)
-        known = np.flatnonzero(at >= 0)
-        return known, self.order[at[known]]
+    @classmethod
+    def of(cls, counts: Counts, built: KeywordIndex) -> Self:
+        index, first_row = KeywordIndex.of(counts, built), len(built.vectors)
+        numbers = locate(built.terms, index.terms)
+        new = np.flatnonzero(numbers < 0)
+        numbers[new] = len(built.terms) + np.arange(len(new))
+        vectors, order = index.vectors, numbers.argsort()
+        owners = vectors.owners().astype(np.intp) + first_row
+        by_item = Entries(owners, numbers[vectors.values].astype(np.int32), vectors.weights)
+        lengths, items, weights = index.postings.take(order)
+        by_term = Entries((items + first_row).astype(np.int32), numbers[order].repeat(lengths), weights)
+        return cls(index, numbers, len(built.terms) + len(new), by_item, by_term)
+
+    def postings(self, terms: Ints) -> tuple[Ints, Ints, Floats]:
+        """How many items have each term, then those items and their weights, end to end."""
+        starts = self.by_term.term.searchsorted(terms)
+        lengths = self.by_term.term.searchsorted(terms, "right") - starts
+        at = spans(starts, lengths)
+        return lengths, self.by_term.item[at], self.by_term.weight[at]
+
+    def written(self, row: int, terms: Ints) -> list[str]:
+        """How a fresh item writes these terms, all of which are in its vector."""
+        vectors = self.index.vectors
+        own = vectors.values[vectors.starts[row] : vectors.starts[row + 1]]
+        matching = (terms[:, None] == self.numbers[own]).argmax(axis=1)
+        return self.index.counts.written(row, self.index.terms[own[matching]])
 
 
 def fresh_keywords(arrays: Arrays, documents: Sequence[Document]) -> Fresh:
     kept = _place_for(arrays["identity"].tobytes(), tuple(documents))
     if not kept:
         languages = tuple(arrays["languages"].tobytes().decode().split())
-        built = Shelf.load(arrays)
-        shelf = Shelf.of(Counts.join([_counts(document, languages) for document in documents]), built)
-        numbers = locate(built.terms, shelf.terms)
-        new = np.flatnonzero(numbers < 0)
-        numbers[new] = len(built.terms) + np.arange(len(new))
-        order = numbers.argsort()
-        rows, vectors = len(built.vectors), shelf.vectors
-        by_item = Entries(
-            vectors.owners().astype(np.intp) + rows, numbers[vectors.values].astype(np.int32), vectors.weights
-        )
-        lengths, items, weights = shelf.postings.take(order)
-        by_term = Entries((items + rows).astype(np.int32), numbers[order].repeat(lengths), weights)
-        kept.append(Fresh(shelf, numbers, numbers[order], order, len(built.terms) + len(new), by_item, by_term))
+        counts = Counts.join([_counts(document, languages) for document in documents])
+        kept.append(Fresh.of(counts, KeywordIndex.load(arrays)))
     return kept[0]
 
 

@@ -1,4 +1,4 @@
-"""TF-IDF vectors, by item and by term. The build has one shelf of them, and the fresh items another."""
+"""TF-IDF vectors, by item and by term. The build has one index of them, and the fresh items another."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -65,8 +65,8 @@ class Lists:
 
 
 @dataclass(frozen=True, slots=True)
-class Shelf:
-    """Some items' keywords. Items and terms are numbered within the shelf."""
+class KeywordIndex:
+    """Some items' keywords. Items and terms are numbered within the index."""
 
     counts: Counts
     terms: Ints  # sorted
@@ -75,7 +75,7 @@ class Shelf:
     postings: Lists  # each term's items
 
     @classmethod
-    def of(cls, counts: Counts, beside: Shelf | None = None) -> Self:
+    def of(cls, counts: Counts, beside: KeywordIndex | None = None) -> Self:
         """Weigh the counts. The items `beside` count towards how common a term is."""
         terms, term_of_word = np.unique(counts.word_term, return_inverse=True)
         term = term_of_word.astype(np.int32)[counts.word]
@@ -126,11 +126,13 @@ def fit_keywords(corpus: Corpus, previous: Arrays | None = None) -> Arrays:
     if "keywords" not in corpus.analyses:
         counts, digests = count_terms(corpus if corpus.read else Corpus(0), previous or {})
         languages = " ".join(corpus.languages).encode()
+        # Items without text have no digests, and their number still decides the rows of the fresh ones.
+        identity = blake2b(digests.tobytes() + languages + b" %d" % corpus.size, digest_size=16).digest()
         corpus.analyses["keywords"] = {
-            **Shelf.of(counts).arrays(),
+            **KeywordIndex.of(counts).arrays(),
             "digests": digests,
             "languages": np.frombuffer(languages, np.uint8),
-            "identity": np.frombuffer(blake2b(digests.tobytes() + languages, digest_size=16).digest(), np.uint8),
+            "identity": np.frombuffer(identity, np.uint8),
         }
         if not corpus.read:
             corpus.analyses["keywords"]["vectors/starts"] = np.zeros(corpus.size + 1, np.int64)

@@ -9,9 +9,9 @@ import numpy as np
 
 from recommender.core.arrays import NO_ROWS, Arrays, Floats, Ints, Mask, best_first
 from recommender.core.data import Scene
+from recommender.core.text.distinct import add_up, number_distinct
 from recommender.core.text.fresh import Fresh, fresh_keywords
-from recommender.core.text.index import LONE_TERM, Lists, Shelf
-from recommender.core.text.matcher import add_up, number_distinct
+from recommender.core.text.index import LONE_TERM, KeywordIndex, Lists
 from recommender.core.text.words import fold
 
 SEARCH_TERMS = 32  # how many of a taste's strongest terms find its matches
@@ -22,7 +22,7 @@ class Keywords:
 
     def __init__(self, arrays: Arrays, scene: Scene) -> None:
         self._arrays, self._scene = arrays, scene
-        self.built, self._n_built = Shelf.load(arrays), scene.n_built
+        self.built, self._n_built = KeywordIndex.load(arrays), scene.n_built
         self._has_fresh_text = any(any(document.fields) or document.tags for document in scene.fresh)
         self.empty = not len(self.built.terms) and not self._has_fresh_text
 
@@ -43,14 +43,14 @@ class Keywords:
         """Whether several items have each term. A term that only one has finds no other."""
         shared = np.append(self.built.frequency > 1, np.zeros(self.n_terms - len(self.built.terms), np.bool_))
         if fresh := self.fresh:
-            shared[fresh.numbers] = (fresh.numbers < len(self.built.terms)) | (fresh.shelf.frequency > 1)
+            shared[fresh.numbers] = (fresh.numbers < len(self.built.terms)) | (fresh.index.frequency > 1)
         return shared
 
     def vectors(self) -> tuple[Lists, Lists]:
         """The terms of the build's items, and of the fresh ones."""
         if self.fresh is None:
             return self.built.vectors, Lists(np.zeros(len(self._scene.fresh) + 1, np.int64), NO_ROWS, np.empty(0))
-        return self.built.vectors, replace(self.fresh.shelf.vectors, values=self.fresh.by_item.term)
+        return self.built.vectors, replace(self.fresh.index.vectors, values=self.fresh.by_item.term)
 
     def score(self, items: Ints, weights: Floats, candidates: Ints) -> Floats:
         """For each candidate, the weighted sum of its cosines with the items."""
@@ -70,11 +70,9 @@ class Keywords:
         built = terms < len(self.built.terms)
         lengths, found, products = self.built.postings.take(terms[built])
         products = products * strengths[built].repeat(lengths)
-        if self._has_fresh_text:
-            known, own = self._fresh.find(terms)
-            lengths, fresh, more = self._fresh.shelf.postings.take(own)
-            found = np.append(found, fresh + self._n_built)
-            products = np.append(products, more * strengths[known].repeat(lengths))
+        if self.fresh:
+            lengths, fresh, more = self.fresh.postings(terms)
+            found, products = np.append(found, fresh), np.append(products, more * strengths.repeat(lengths))
         found, scores = add_up(found, products, self._scene.n_items)
         best = best_first(scores, n)
         return found[best], scores[best]
@@ -130,7 +128,7 @@ class Keywords:
         if not self._scene.fresh or not (is_fresh := items >= self._n_built).any():
             return self.built.vectors.take(items)
         built = self.built.vectors.take(items[~is_fresh])
-        fresh = self._fresh.shelf.vectors.take(items[is_fresh] - self._n_built)
+        fresh = self._fresh.index.vectors.take(items[is_fresh] - self._n_built)
         lengths = np.empty(len(items), np.intp)
         lengths[~is_fresh], lengths[is_fresh] = built[0], fresh[0]
         from_fresh = is_fresh.repeat(lengths)
@@ -153,8 +151,7 @@ class Keywords:
         """How the item writes these terms, all of which it has."""
         if item < self._n_built:
             return self.built.counts.written(item, self.built.terms[terms])
-        shelf = self._fresh.shelf
-        return shelf.counts.written(item - self._n_built, shelf.terms[self._fresh.find(terms)[1]])
+        return self._fresh.written(item - self._n_built, terms)
 
 
 def _sums(values: Floats, lengths: Ints) -> Floats:

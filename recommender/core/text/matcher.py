@@ -6,6 +6,7 @@ import numpy as np
 
 from recommender.core.arrays import Floats, Ints, Mask, locate
 from recommender.core.data import Scene
+from recommender.core.text.distinct import without
 
 SHORTLIST = 50  # rough matches that get an exact score
 SCORE_ALL = 500  # up to this many allowed items, each gets one
@@ -58,27 +59,3 @@ def unit(vectors: Floats) -> Floats:
     """Each row at length 1, unless it is all zeros."""
     scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
     return scaled
-
-
-def without(values: Ints, others: Ints, size: int) -> Ints:
-    """The values, all below `size`, that are not among the others. On short arrays `np.isin` takes far longer."""
-    kept = np.empty(size, np.bool_)  # only the cells that are written are read
-    kept[values] = True
-    kept[others] = False
-    return values[kept[values]]
-
-
-def number_distinct(values: Ints, size: int) -> tuple[Ints, Ints]:
-    """Like `np.unique` with the inverse, for values below `size`, but unsorted and at a cost that ignores `size`."""
-    slots = np.empty(size, np.intp)  # only the slots that are written are read
-    places = np.arange(len(values))
-    slots[values] = places
-    distinct = values[slots[values] == places]
-    slots[distinct] = places[: len(distinct)]
-    return distinct, slots[values]
-
-
-def add_up(values: Ints, weights: Floats, size: int) -> tuple[Ints, Floats]:
-    """The distinct values, each with the sum of its weights."""
-    distinct, numbers = number_distinct(values, size)
-    return distinct, np.bincount(numbers, weights, len(distinct)).astype(np.float64, copy=False)

@@ -1,7 +1,5 @@
 """Likeness by sentence embeddings and keywords together. The vectors come from the rebuild: no model runs here."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,7 +8,8 @@ from recommender.core.arrays import Arrays, Floats, Ints, Ragged, best_first, sp
 from recommender.core.data import Corpus, Dataset, Scene
 from recommender.core.shards import Step, Work, spread
 from recommender.core.text.batches import as_shards, documents_of
-from recommender.core.text.counts import Changes, plain
+from recommender.core.text.changes import Changes
+from recommender.core.text.counts import plain
 from recommender.core.text.keywords import Keywords
 from recommender.core.text.matcher import unit
 
