@@ -11,7 +11,7 @@ from recommender.core.knn.model import Live, Model
 from recommender.core.knn.scorer import NeighbourScorer, Votes, sums_votes
 from recommender.core.knn.settings import Settings
 from recommender.core.knn.table import Table
-from recommender.core.knn.voting import Tally, add_up, count, weights_of
+from recommender.core.knn.voting import Tally, tally_all, tally_nearest, weights_of
 from recommender.core.scoring import Ranking
 
 # Any rated item can be among the k nearest that a reader has rated. This many pairs are all of 2,000 items'.
@@ -56,8 +56,8 @@ class ItemScorer(NeighbourScorer):
         items, places = grouped(self.nearest.columns[at], self.scene.n_built)
         similarities, votes = self.nearest.compared[at], live.table.votes[own].repeat(lengths)
         if sums_votes(self.model.kind, self.settings):
-            return Votes(items, add_up(places, weights_of(similarities, self.settings), votes, len(items)))
-        tally = count(places, similarities, votes, len(items), self.settings)
+            return Votes(items, tally_all(places, weights_of(similarities, self.settings), votes, len(items)))
+        tally = tally_nearest(places, similarities, votes, len(items), self.settings)
         if self.settings.unrated == "zero":
             tally = tally._replace(weight=self.arrays["weights"][items] * (tally.weight > 0))
         return Votes(items, tally)

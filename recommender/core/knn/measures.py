@@ -41,7 +41,7 @@ class Crowd:
     measure: int = COSINE
     shrink: float = 0
 
-    def like(self, vectors: Table, row: int, itself: int) -> tuple[Ints, Floats]:
+    def similar_to(self, vectors: Table, row: int, itself: int) -> tuple[Ints, Floats]:
         """The members with a positive similarity to one row of `vectors`, in order, and those similarities.
 
         They are rounded to single precision, so that equal similarities are equal however they were summed.

@@ -77,13 +77,13 @@ class Model:
         habits = Habits.of(self.settings.normalize, self.habits, log, len(histories))
         return Live(log, _tabulate(log, habits, self.settings), habits, histories.readers)
 
-    def readers_like(self, live: Live, position: int) -> tuple[Ints, Floats]:
-        return self.readers.like(live.table, position, live.rows[position])
+    def similar_readers(self, live: Live, position: int) -> tuple[Ints, Floats]:
+        return self.readers.similar_to(live.table, position, live.rows[position])
 
-    def items_like(self, item: int) -> tuple[Ints, Floats]:
+    def similar_items(self, item: int) -> tuple[Ints, Floats]:
         if item >= self.by_item.height:
             return np.empty(0, np.intp), np.empty(0, np.float32)
-        return self.items.like(self.by_item, item, item)
+        return self.items.similar_to(self.by_item, item, item)
 
     def ask_readers(self, live: Live, positions: Ints, items: Ints) -> Tally:
         """What each reader's neighbours gave each item."""

@@ -22,9 +22,8 @@ def similar_peers(arrays: Arrays, scene: Scene, history: Histories, n: int, amon
     if not arrays:
         return Ranking.blank(1, 0)
     crowd = Crowd(Table.load(arrays), arrays["squares"])
-    return closest_readers(
-        *crowd.like(_opinions(history.events.settled(), scene.scale, 1), 0, history.readers[0]), n, among
-    )
+    own = _opinions(history.events.settled(), scene.scale, 1)
+    return closest_readers(*crowd.similar_to(own, 0, history.readers[0]), n, among)
 
 
 def closest_readers(readers: Ints, similarities: Floats, n: int, among: Ints | None) -> Ranking:

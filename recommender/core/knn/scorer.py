@@ -13,7 +13,7 @@ from recommender.core.knn.model import Live, Model, fit_model
 from recommender.core.knn.peers import closest_readers
 from recommender.core.knn.settings import Settings
 from recommender.core.knn.voting import Tally
-from recommender.core.ratings.averages import LIKE_SCALE, Averages, fit_averages
+from recommender.core.ratings.averages import LIKE_SCALE, Averages, fit_averages, scale_of
 from recommender.core.ratings.normalize import BY_ITEM, BY_READER
 from recommender.core.scoring import Ranking, Scorer
 
@@ -23,7 +23,7 @@ DECIMALS = 6
 
 def fit(data: Dataset, settings: Settings) -> Arrays:
     model = fit_model(data.log, data.n_readers, data.n_items, settings)
-    return model and {**model, **nest("averages", fit_averages(data))}
+    return {**model, **nest("averages", fit_averages(data))} if model else {}
 
 
 def sums_votes(kind: int, settings: Settings) -> bool:
@@ -65,7 +65,7 @@ class NeighbourScorer(Scorer, ABC):
 
     def rank(self, histories: Histories, n: int, among: Ints | None = None, near: int | None = None) -> Ranking:
         ranking, live = Ranking.blank(len(histories), n), self.model.live(histories)
-        related = None if near is None else self.model.items_like(near)
+        related = None if near is None else self.model.similar_items(near)
         for position in range(len(histories)):
             items, scores, weights = self._scores(live, position)
             if related is not None:
@@ -81,12 +81,12 @@ class NeighbourScorer(Scorer, ABC):
         return ranking
 
     def similar(self, item: int, n: int, among: Ints | None = None) -> Ranking:
-        return self._closest_items(item, *self.model.items_like(item), n, among)
+        return self._closest_items(item, *self.model.similar_items(item), n, among)
 
     def similar_readers(self, history: Histories, n: int, among: Ints | None = None) -> Ranking:
         if self.model.kind == Kind.READ:
             return Ranking.blank(1, 0)
-        return closest_readers(*self.model.readers_like(self.model.live(history), 0), n, among)
+        return closest_readers(*self.model.similar_readers(self.model.live(history), 0), n, among)
 
     def predict(self, histories: Histories, positions: Ints, items: Ints) -> Floats | None:
         if self.model.kind == Kind.READ:
@@ -94,7 +94,7 @@ class NeighbourScorer(Scorer, ABC):
         live = self.model.live(histories)
         tally = self.ask(live, positions, items)
         predicted = live.habits.restore(positions, items, tally.mean())
-        scale = self.scene.scale if self.averages.kind(histories) == Kind.RATING else LIKE_SCALE
+        scale = scale_of(self.averages.kind(histories), self.scene.scale)
         if self.model.kind == Kind.LIKE:
             predicted = np.interp(predicted, LIKE_SCALE, scale)
         answered = tally.weight > 0

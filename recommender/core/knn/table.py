@@ -1,7 +1,5 @@
 """Feedback as a sparse table, in plain arrays that a web process can read without SciPy."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 

@@ -76,7 +76,7 @@ class Poll:
         return tally
 
     def _ask_one(self, anchor: int, ballots: Ints) -> Tally:
-        members, similarities = self.crowd.like(self.anchors, anchor, self.selves[anchor])
+        members, similarities = self.crowd.similar_to(self.anchors, anchor, self.selves[anchor])
         if self.settings.unrated == "zero":
             nearest = np.sort(best_first(similarities, self.settings.k))
             members, similarities = members[nearest], similarities[nearest]
@@ -85,18 +85,18 @@ class Poll:
         counted = np.flatnonzero(voters >= 0)
         questions = np.arange(len(ballots)).repeat(lengths)[counted]
         votes = self.ballots.votes[at[counted]]
-        tally = count(questions, similarities[voters[counted]], votes, len(ballots), self.settings)
+        tally = tally_nearest(questions, similarities[voters[counted]], votes, len(ballots), self.settings)
         if self.settings.unrated == "zero":
             tally.weight[:] = weights_of(similarities, self.settings).sum()
         return tally
 
 
-def count(questions: Ints, similarities: Floats, votes: Floats, size: int, settings: Settings) -> Tally:
+def tally_nearest(questions: Ints, similarities: Floats, votes: Floats, size: int, settings: Settings) -> Tally:
     """Add up the votes of each question's `k` nearest voters."""
     weights = weights_of(similarities, settings) * nearest_in_groups(questions, similarities, settings.k)
-    return add_up(questions, weights, votes, size)
+    return tally_all(questions, weights, votes, size)
 
 
-def add_up(questions: Ints, weights: Floats, votes: Floats, size: int) -> Tally:
+def tally_all(questions: Ints, weights: Floats, votes: Floats, size: int) -> Tally:
     # With no votes at all, bincount answers in integers.
     return Tally(*(np.bincount(questions, each, size).astype(np.float64) for each in (weights * votes, weights)))
