@@ -5,13 +5,15 @@ import shlex
 from contextlib import suppress
 from dataclasses import fields
 from datetime import timedelta
+from inspect import getmembers, isabstract, isclass
 
 from django.core.exceptions import ValidationError
 from django.utils.module_loading import import_string
 
-from recommender.strategies import Auto, Content, ItemKNN, Newest, Popular, Strategy, Trending, UserKNN
+from recommender import strategies
+from recommender.strategies import Strategy
 
-CLASSES = {each.__name__.lower(): each for each in (Auto, UserKNN, ItemKNN, Content, Popular, Trending, Newest)}
+CLASSES = {name.lower(): each for name, each in getmembers(strategies, isclass) if not isabstract(each)}
 UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 CONSTANTS = {"none": None, "true": True, "false": False}
 

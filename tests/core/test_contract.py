@@ -1,6 +1,7 @@
 import pytest
 
 from recommender.strategies import Auto, Content, ItemKNN, Newest, Popular, Trending, UserKNN
+from recommender.strategies.parsing import CLASSES
 from recommender.testing import StrategyContract
 
 NEIGHBOUR_SETTINGS = [
@@ -12,6 +13,10 @@ NEIGHBOUR_SETTINGS = [
 ]
 STRATEGIES = [Auto(), Content(), Popular(), Trending(), Newest()]
 STRATEGIES += [model(**settings) for model in (UserKNN, ItemKNN) for settings in NEIGHBOUR_SETTINGS]
+
+
+def test_no_strategy_is_left_out():
+    assert {type(each) for each in STRATEGIES} == set(CLASSES.values())
 
 
 class TestEveryStrategy(StrategyContract):

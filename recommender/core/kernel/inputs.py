@@ -10,8 +10,8 @@ from scipy import sparse
 
 from recommender.core.arrays import Arrays
 
-type Matrix = "sparse.sparray[Any, Any] | sparse.spmatrix[Any]"
-type Found = "sparse.csr_array[np.float32]"
+type Matrix = sparse.sparray[Any, Any] | sparse.spmatrix[Any]
+type Found = sparse.csr_array[np.float32]
 type Array = NDArray[Any]
 
 LONGEST_SIDE = 2_000_000_000  # Row and column numbers are 32-bit.

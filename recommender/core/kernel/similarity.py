@@ -1,7 +1,5 @@
 """Each row's most similar other rows."""
 
-from __future__ import annotations
-
 from numbers import Real
 from typing import TYPE_CHECKING
 
