@@ -8,7 +8,7 @@ from recommender.core.codes import Kind, Why
 from recommender.core.content import taste
 from recommender.core.text.matcher import SCORE_ALL
 from recommender.strategies import Content
-from tests.core.texts import like, listed, log, read, scene, site, worked_table
+from tests.core.texts import like, listed, log, read, scene, site, worked_tables
 
 TEXTS = ["comet orbit", "comet tail", "planet orbit", "bread yeast", "bread flour", "violin"]
 FIRST = np.array([0])
@@ -24,7 +24,7 @@ def ranked(texts, events, n=10, among=None, near=None, **changes):
 
 
 def test_the_worked_example_in_the_docs():
-    rows = worked_table("content.md")
+    [(_, rows)] = worked_tables("content.md")
     feedback = {"liked": like, "read": read, "disliked": lambda reader, item: like(reader, item, -1)}
     events = [feedback[row[1]](0, item) for item, row in enumerate(rows) if row[1]]
     ranking = ranked([row[0] for row in rows], events)

@@ -13,6 +13,7 @@ from recommender.core.knn.peers import fit_peers, similar_peers
 from recommender.core.ratings.stack import fit_stack
 from recommender.strategies import ItemKNN, UserKNN
 from recommender.testing import dataset
+from tests.core.texts import listed
 
 _ = None
 RATINGS = [[4, _, 5, 5, _], [_, _, 4, 5, _], [4, 2, 4, _, _], [5, 5, _, _, 5]]
@@ -22,10 +23,6 @@ BOTH = pytest.mark.parametrize("model", [UserKNN, ItemKNN])
 
 def trained(strategy, data):
     return strategy.scorer(strategy.fit(data, {}), data.scene())
-
-
-def listed(ranking):
-    return ranking.item[ranking.item >= 0].tolist()
 
 
 def one(data, reader):

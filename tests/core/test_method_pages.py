@@ -11,18 +11,10 @@ import pytest
 from recommender import strategies
 from recommender.core.data import DAY, Histories
 from recommender.testing import dataset
-from tests.core.texts import DOCS
+from tests.core.texts import DOCS, worked_tables
 
 NOW = 100 * DAY
 ANN, D = np.array([0]), np.array([3])
-
-
-def tables(page):
-    """Each table of a page's worked example, as rows of cells under its header."""
-    section = (DOCS / page).read_text("utf-8").split("## A worked example")[1].split("\n## ")[0]
-    for block in re.findall(r"(?:^\|.*\n)+", section, re.MULTILINE):
-        header, _, *rows = ([cell.strip(" `") for cell in line.split("|")[1:-1]] for line in block.splitlines())
-        yield header, rows
 
 
 def trained(code, ratings):
@@ -35,7 +27,7 @@ def trained(code, ratings):
 
 @pytest.mark.parametrize("page", ["user-knn.md", "item-knn.md", "baselines.md", "ratings.md"])
 def test_the_predictions(page):
-    (_, ratings), *_, (_, rows) = tables(page)
+    (_, ratings), *_, (_, rows) = worked_tables(page)
     assert rows
     for code, working, printed in rows:
         scorer, ann = trained(code, ratings)
@@ -52,7 +44,7 @@ def test_the_predictions(page):
     ],
 )
 def test_the_scores(page, ask):
-    (items, ratings), (header, rows), _ = tables(page)
+    (items, ratings), (header, rows), _ = worked_tables(page)
     names = [row[0] for row in ratings] if page == "user-knn.md" else items[1:]
     assert rows
     for code, *cells in rows:

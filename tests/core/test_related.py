@@ -8,7 +8,7 @@ from recommender.core import related as module
 from recommender.core.codes import Why
 from recommender.core.related import Related, fit_related
 from recommender.core.text import Keywords, fit_keywords
-from tests.core.texts import like, listed, read, scene, site, worked_table
+from tests.core.texts import like, listed, read, scene, site, worked_tables
 
 
 def related(texts, events=(), **changes):
@@ -23,7 +23,7 @@ def scores(found, item, wanted):
 
 
 def test_the_worked_example_in_the_docs():
-    rows = worked_table("related.md")
+    [(_, rows)] = worked_tables("related.md")
     events = [read(int(reader), item) for item, row in enumerate(rows) for reader in row[1].split(", ") if reader]
     texts, others = [row[0] for row in rows], np.arange(1, len(rows))
     text = scores(related(texts), 0, others)

@@ -1,5 +1,6 @@
 """Small sites with text, for the tests of keywords, Content and related items."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -45,8 +46,9 @@ def listed(ranking, row=0):
     return [item for item in ranking.item[row].tolist() if item >= 0]
 
 
-def worked_table(page):
-    """The rows of the first table under a page's heading "A worked example"."""
+def worked_tables(page):
+    """The header and the rows of each table under a page's heading "A worked example"."""
     section = (DOCS / page).read_text("utf-8").split("## A worked example")[1].split("\n## ")[0]
-    rows = [line.strip("|").split("|") for line in section.splitlines() if line.startswith("|")]
-    return [[cell.strip() for cell in row] for row in rows[2:]]
+    for block in re.findall(r"(?:^\|.*\n)+", section, re.MULTILINE):
+        header, _, *rows = ([cell.strip(" `") for cell in line.split("|")[1:-1]] for line in block.splitlines())
+        yield header, rows
