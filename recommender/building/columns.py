@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 
 # Short queries keep memory flat, fit MariaDB's default packet, and let SQLite's writers in between them.
 ROWS_PER_QUERY = 100_000
-MILLION = 1_000_000
 
 
 class _Joined(Aggregate):
@@ -26,31 +25,28 @@ class _Joined(Aggregate):
         return self.as_sql(compiler, connection, template="STRING_AGG((%(expressions)s)::text, ',')", **extra)
 
 
-def millionths(column: str) -> Combinable:
+def scaled(column: str, factor: int) -> Combinable:
     """A float column as whole numbers, which databases print much faster."""
-    return Cast(Func(F(column) * MILLION, function="ROUND"), BigIntegerField())
+    return Cast(Func(F(column) * factor, function="ROUND"), BigIntegerField())
 
 
-def read_pages(
-    rows: QuerySet[Any], columns: Mapping[str, Combinable], along: str, last: int
-) -> Iterator[tuple[int, dict[str, NDArray[np.int64]]]]:
-    """Each page's number of rows, and the integer expressions, less their nulls.
+def pages(rows: QuerySet[Any], along: str, last: int) -> Iterator[QuerySet[Any]]:
+    """They end between values of the column `along`, and the last of them at `last`.
 
-    Pages end between values of the column `along`, and the last of them at `last`.
+    Each has a single upper bound: given two, SQLite may scan on to the further one.
     """
-    if connections[rows.db].vendor == "mysql":
-        with connections[rows.db].cursor() as cursor:
-            cursor.execute("SET SESSION group_concat_max_len = %s", [2**30])
-    for page in _pages(rows, along, last):
-        texts = page.aggregate(size=Count("*"), **{f"all_{name}": _Joined(each) for name, each in columns.items()})
-        yield texts["size"], {name: np.fromstring(texts[f"all_{name}"] or "", np.int64, sep=",") for name in columns}
-
-
-def _pages(rows: QuerySet[Any], along: str, last: int) -> Iterator[QuerySet[Any]]:
-    """Each has a single upper bound: given two, SQLite may scan on to the further one."""
     rest, end = rows, None
     while end != last:
         ahead = rest.order_by(along).values_list(along, flat=True)[ROWS_PER_QUERY - 1 : ROWS_PER_QUERY]
         end = min([*ahead, last])
         yield rest.filter(**{f"{along}__lte": end})
         rest = rows.filter(**{f"{along}__gt": end})
+
+
+def read_columns(page: QuerySet[Any], columns: Mapping[str, Combinable]) -> tuple[int, dict[str, NDArray[np.int64]]]:
+    """The number of rows, and the integer expressions, less their nulls."""
+    if connections[page.db].vendor == "mysql":
+        with connections[page.db].cursor() as cursor:
+            cursor.execute("SET SESSION group_concat_max_len = %s", [2**30])
+    texts = page.aggregate(size=Count("*"), **{f"all_{name}": _Joined(each) for name, each in columns.items()})
+    return texts["size"], {name: np.fromstring(texts[f"all_{name}"] or "", np.int64, sep=",") for name in columns}

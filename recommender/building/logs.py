@@ -1,6 +1,7 @@
 """The app's feedback table as logs, read in bulk."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain, compress
 from typing import Any
@@ -10,7 +11,8 @@ from django.db.models import BigIntegerField, Case, F, Q, QuerySet, When
 from django.db.models.expressions import Combinable
 from django.db.models.functions import Cast
 
-from recommender.building.columns import MILLION, millionths, read_pages
+from recommender.building.ahead import reading_ahead
+from recommender.building.columns import pages, read_columns, scaled
 from recommender.building.directory import Directory
 from recommender.core.arrays import Ints, locate
 from recommender.core.data import Log
@@ -19,6 +21,8 @@ from recommender.models import Feedback, ItemKey, ReaderKey
 from recommender.registry.reader import Identity
 
 _HAS_VALUE, _HAS_TIME = 4, 8
+_VALUE_STEPS, _TIME_STEPS = 10**9, 10**6  # as finely as they are stored
+_WIDEST_GAP = 50  # between ids, on average
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,27 +38,35 @@ class KeyedLog:
         is_visitor = [False] * len(self.users) + [True] * len(self.visitors)
         log, readers = self.log, directory.reader_rows([*self.users, *self.visitors], is_visitor).astype(np.int32)
         reader = readers[log.reader] if len(readers) else log.reader
-        log = replace(log, reader=reader, item=directory.rows(self.items).astype(np.int32)[log.item])
+        log = Log.of(reader, directory.rows(self.items).astype(np.int32)[log.item], log.kind, log.value, log.time)
         return log if (log.item >= 0).all() else log[log.item >= 0]
 
 
-def of_everyone(label: str, database: str, last_id: int) -> KeyedLog:
+@contextmanager
+def of_everyone(label: str, database: str, last_id: int) -> Iterator[Callable[[], KeyedLog]]:
+    """Start reading a model's feedback, and give a function that waits for it. Values stay float64, as stored."""
     rows = Feedback.objects.using(database).all()
     all_items, all_readers = ItemKey.objects.using(database), ReaderKey.objects.using(database)
-    item_ids, items = _key_table(all_items.filter(label=label))
-    (user_ids, users), (visitor_ids, visitors) = (_key_table(all_readers.filter(is_visitor=b)) for b in (False, True))
     # A scan that skips the join is faster, and other models' rows then fall away below.
-    if len(item_ids) * 2 < all_items.count():
+    if all_items.filter(label=label).count() * 2 < all_items.count():
         rows = rows.filter(item_key__label=label)
-    reader_ids = np.append(user_ids, visitor_ids)
-    log = Log.join([_renumbered(page, reader_ids, item_ids) for page in _read(rows, "pk", last_id)])
-    (reader, used_readers), (item, used_items) = _used(log.reader, len(reader_ids)), _used(log.item, len(item_ids))
-    return KeyedLog(
-        replace(log, reader=reader, item=item),
-        list(compress(users, used_readers)),
-        list(compress(visitors, used_readers[len(users) :])),
-        list(compress(items, used_items)),
-    )
+
+    def finish() -> KeyedLog:
+        (user_ids, users), (visitor_ids, visitors) = (_keys(all_readers.filter(is_visitor=b)) for b in (False, True))
+        item_ids, items = _keys(all_items.filter(label=label))
+        readers, stories = _Places(np.append(user_ids, visitor_ids)), _Places(item_ids)
+        log = Log.join([_renumbered(page, readers, stories) for page in found])
+        reader, used_readers = _used(log.reader, len(users) + len(visitors))
+        item, used_items = _used(log.item, len(items))
+        return KeyedLog(
+            replace(log, reader=reader, item=item),
+            list(compress(users, used_readers)),
+            list(compress(visitors, used_readers[len(users) :])),
+            list(compress(items, used_items)),
+        )
+
+    with reading_ahead(_read, pages(rows, "pk", last_id)) as found:
+        yield finish
 
 
 def of_readers(label: str, identities: Sequence[Identity | None], seen: dict[int, str]) -> tuple[Log, list[str]]:
@@ -67,22 +79,22 @@ def of_readers(label: str, identities: Sequence[Identity | None], seen: dict[int
         asked = {who.key: at for at, who in enumerate(identities) if who and who.is_visitor == is_visitor}
         places |= {pk: asked[key] for key, pk in ReaderKey.objects.known_ids([*asked], is_visitor=is_visitor).items()}
     reader_ids = sorted(places)
-    pages: list[Log] = []
+    parts: list[Log] = []
     for ids in batched(reader_ids):
-        pages += _read(Feedback.objects.filter(reader_key__in=unprepared(ids)), "reader_key", ids[-1])
-    log = Log.join(pages)
-    item_ids = np.unique(log.item).tolist()
+        parts += map(_read, pages(Feedback.objects.filter(reader_key__in=unprepared(ids)), "reader_key", ids[-1]))
+    log = Log.join(parts)
+    item_ids = list(set(log.item.tolist()))
     for batch in batched([pk for pk in item_ids if pk not in seen]):
         # The label is checked here, or SQLite would start from every item that has it.
         found = ItemKey.objects.filter(pk__in=unprepared(batch)).values_list("pk", "key", "label")
         seen.update({pk: key for pk, key, owner in found if owner == label})
     item_ids = [pk for pk in item_ids if pk in seen]
-    log = _renumbered(log, np.array(reader_ids, np.int64), np.array(item_ids, np.int64))
+    log = _renumbered(log, _Places(np.array(reader_ids, np.int64)), _Places(np.array(item_ids, np.int64)))
     positions = np.array([places[pk] for pk in reader_ids], np.int32)
-    return replace(log, reader=positions[log.reader]), [seen[pk] for pk in item_ids]
+    return Log.of(positions[log.reader], *log.columns()[1:]), [seen[pk] for pk in item_ids]
 
 
-def _read(rows: QuerySet[Any], along: str, last: int) -> Iterator[Log]:
+def _read(page: QuerySet[Any]) -> Log:
     """Readers and items are the ids of their keys."""
     # Most values are 1, and many logs have no times. Two bits say which rows have either to send.
     has_value, has_time = ~Q(value=1), ~Q(timestamp=0)
@@ -90,40 +102,47 @@ def _read(rows: QuerySet[Any], along: str, last: int) -> Iterator[Log]:
     columns: dict[str, Combinable] = {
         "reader": F("reader_key"),
         "item": Cast(F("item_key"), BigIntegerField()) * 16 + F("kind") + marks,
-        "value": Case(When(has_value, then=millionths("value"))),
-        "time": Case(When(has_time, then=millionths("timestamp"))),
+        "value": Case(When(has_value, then=scaled("value", _VALUE_STEPS))),
+        "time": Case(When(has_time, then=scaled("timestamp", _TIME_STEPS))),
     }
-    for size, page in read_pages(rows, columns, along, last):
-        valued, timed = (page["item"] & mark > 0 for mark in (_HAS_VALUE, _HAS_TIME))
-        if list(map(len, page.values())) != [size, size, valued.sum(), timed.sum()]:
-            raise RuntimeError("The database cut a column short. On MySQL or MariaDB, raise max_allowed_packet.")
-        values, times = np.ones(size, np.float32), np.zeros(size)
-        values[valued], times[timed] = page["value"] / MILLION, page["time"] / MILLION
-        yield Log(page["reader"], page["item"] >> 4, page["item"] & 3, values, times)
+    size, found = read_columns(page, columns)
+    valued, timed = (found["item"] & mark > 0 for mark in (_HAS_VALUE, _HAS_TIME))
+    if list(map(len, found.values())) != [size, size, valued.sum(), timed.sum()]:
+        raise RuntimeError("The database cut a column short. On MySQL or MariaDB, raise max_allowed_packet.")
+    values, times = np.ones(size), np.zeros(size)
+    values[valued], times[timed] = found["value"] / _VALUE_STEPS, found["time"] / _TIME_STEPS
+    return Log(found["reader"], found["item"] >> 4, (found["item"] & 3).astype(np.uint8), values, times)
 
 
-def _renumbered(log: Log, reader_ids: Ints, item_ids: Ints) -> Log:
-    """From ids to positions among these. Events with any other id fall away."""
-    log = Log.of(_positions(reader_ids, log.reader), _positions(item_ids, log.item), *log.columns()[2:])
+class _Places:
+    """Finds ids among these. They mostly lie close together, and then a table is quicker than a search."""
+
+    def __init__(self, ids: Ints) -> None:
+        self._ids, self._below = ids, int(ids.min()) - 1 if len(ids) else 0
+        span = int(ids.max(initial=0)) - self._below
+        self._is_dense = span <= _WIDEST_GAP * len(ids)
+        if self._is_dense:
+            self._table = np.full(span + 2, -1, np.int32)
+            self._table[ids - self._below] = np.arange(len(ids))
+        else:
+            self._ids, self._table = np.sort(ids), np.append(ids.argsort(), -1).astype(np.int32)
+
+    def of(self, wanted: Ints) -> Ints:
+        """Or -1."""
+        if self._is_dense:
+            return self._table.take(wanted - self._below, mode="clip")
+        return self._table[locate(self._ids, wanted)]
+
+
+def _renumbered(log: Log, readers: _Places, items: _Places) -> Log:
+    """From ids to positions. Events with any other id fall away."""
+    log = replace(log, reader=readers.of(log.reader), item=items.of(log.item))
     known = (log.item >= 0) & (log.reader >= 0)
     return log if known.all() else log[known]
 
 
-def _positions(ids: Ints, wanted: Ints) -> Ints:
-    """Or -1. Ids mostly lie close together, and then a table finds them sooner than a search."""
-    found: Ints
-    if not len(ids) or np.ptp(ids) > 50 * len(wanted):
-        order = ids.argsort(kind="stable")
-        found = np.append(order, -1)[locate(ids[order], wanted)]
-    else:
-        below, table = ids.min() - 1, np.full(np.ptp(ids) + 3, -1, np.int32)
-        table[ids - below] = np.arange(len(ids))
-        found = table.take(wanted - below, mode="clip")
-    return found
-
-
-def _key_table(keys: QuerySet[Any]) -> tuple[Ints, list[str]]:
-    cells = list(chain.from_iterable(keys.values_list("pk", "key")))
+def _keys(rows: QuerySet[Any]) -> tuple[Ints, list[str]]:
+    cells = list(chain.from_iterable(rows.values_list("pk", "key")))
     return np.array(cells[::2], np.int64), cells[1::2]
 
 

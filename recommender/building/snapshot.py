@@ -37,16 +37,18 @@ def take_snapshot(recommender: Recommender) -> Snapshot:
     replica, now = replica_for(recommender.model), clock.now()
     database, hour = replica_for(Feedback) or own_database(), int(now // HOUR)
     last_id = Feedback.objects.using(database).aggregate(last=Max("pk"))["last"] or 0
-    own = of_everyone(recommender.label, database, last_id)
-    sourced = _read_sources(recommender)
-    anonymous = _read_anonymous(recommender.label, database, hour)
+    with of_everyone(recommender.label, database, last_id) as feedback:
+        sourced = _read_sources(recommender)
+        anonymous = _read_anonymous(recommender.label, database, hour)
+        items = site.published_items(recommender, replica)
+        own = feedback()
 
-    items = site.published_items(recommender, replica)
     hidden = {*own.items, *sourced.items}.difference(item.key for item in items)
     items += site.items_by_key(recommender, sorted(hidden), replica)
     directory = Directory.of(items, {*own.users, *sourced.users}, own.visitors)
 
     log = own.in_rows_of(directory)
+    del own
     if recommender.story_field:
         log = log.settled()
     if len(sourced.log):

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from recommender.core.arrays import NO_ROWS, Floats, Ints, Mask, Ragged, run_starts, spans
 from recommender.core.codes import Kind
+from recommender.core.ordering import order_by
 
 HOUR = 3600.0
 DAY = 24 * HOUR
@@ -67,16 +68,15 @@ class Log:
 
     def in_order(self) -> Log:
         """Grouped by reader and oldest first; ties go by item, then kind."""
-        rough = self[(self.pairs() * 4 + self.kind).argsort(kind="stable")]
-        return rough[np.lexsort((rough.time, rough.reader))] if rough.time.any() else rough
+        return self[order_by(self.reader, self.time, self.item, self.kind)]
 
     def settled(self) -> Log:
         """One event for a reader, an item and a kind: the latest like or rating, and the first read."""
         slots = self.pairs() * 4 + self.kind
-        order = slots.argsort(kind="stable")
-        if run_starts(slots[order]).all():
+        if run_starts(np.sort(slots)).all():
             return self
-        order = np.lexsort((np.where(self.kind == Kind.READ.value, self.time, -self.time), slots))
+        lateness = np.where(self.kind == Kind.READ.value, self.time, -self.time)
+        order = order_by(self.reader, self.item, self.kind, lateness)
         return self[np.sort(order[run_starts(slots[order])])]
 
     def negative(self, scale: Scale) -> Mask:
@@ -86,15 +86,20 @@ class Log:
 
     def first_touches(self) -> Log:
         """Each reader's first event on each item, ordered by reader and item."""
-        pairs = self.pairs()
-        order = pairs.argsort(kind="stable")
-        first = run_starts(pairs[order])
-        return self[order if first.all() else np.lexsort((self.time, pairs))[first]]
+        order = order_by(self.reader, self.item)
+        first, times = run_starts(self.pairs()[order]), self.time[order]
+        if not (first[1:] | (times[1:] >= times[:-1])).all():  # A log that is in order is spared this.
+            order = order_by(self.reader, self.item, self.time)
+        return self[order[first]]
 
     def interest(self, scale: Scale) -> Log:
         """The first touches, less the items that the reader turned down."""
-        first, refused = self.first_touches(), self.negative(scale)
-        return first[~np.isin(first.pairs(), self.pairs()[refused])] if refused.any() else first
+        first, refused = self.first_touches(), self[np.flatnonzero(self.negative(scale))]
+        if not len(refused):
+            return first
+        kept = np.ones(len(first), np.bool_)
+        kept[first.pairs().searchsorted(refused.pairs())] = False
+        return first[kept]
 
 
 class Document(NamedTuple):

@@ -1,24 +1,26 @@
 """Stored feedback as a file that imports again unchanged."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from django.db.models import Max, QuerySet
+from django.db.models import Max
 
-from recommender.core.arrays import Floats, Ints, locate
+from recommender.building import logs
+from recommender.core.arrays import Floats, Ints
 from recommender.core.codes import Kind
 from recommender.core.data import Log
+from recommender.core.ordering import order_by
 from recommender.files.cells import as_text
 from recommender.files.progress import progress_bar
 from recommender.files.writing import ROWS_PER_WRITE, csv_text, number_text
-from recommender.models import Feedback, ItemKey, ReaderKey
+from recommender.garbage import collection_paused
+from recommender.models import Feedback
+from recommender.models.base import own_database
 from recommender.registry import Recommender
 
 HEADER = ("user", "item", "kind", "value", "time")
-# Short queries, since a long one would keep SQLite's writers waiting and fill a MariaDB client's memory.
-ROWS_PER_QUERY = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,23 +33,15 @@ class Export:
     n_left_out: int  # visitors' rows, which mean nothing without their sessions
 
     @classmethod
-    def read(cls, recommender: Recommender, progress: bool = False) -> Export:
-        pages = Feedback.objects.values_list("pk", "reader_key", "item_key", "kind", "value", "timestamp")
-        last = Feedback.objects.aggregate(last=Max("pk"))["last"] or 0
-        users = _Keys(ReaderKey.objects.filter(is_visitor=False))
-        items = _Keys(ItemKey.objects.filter(label=recommender.label))
-        parts, n_left_out, done = [], 0, 0
-        with progress_bar(progress, "Reading", last) as bar:
-            while page := list(pages.filter(pk__gt=done, pk__lte=last).order_by("pk")[:ROWS_PER_QUERY]):
-                _, readers, stories, kinds, values, times = np.array(page, np.float64).T
-                log = Log.of(users.positions(readers), items.positions(stories), kinds, 0, times)
-                log = replace(log, value=values)[log.item >= 0]
-                parts.append(log[log.reader >= 0])
-                n_left_out += len(log) - len(parts[-1])
-                bar.update(page[-1][0] - done)
-                done = page[-1][0]
-        log = Log.join(parts)
-        return cls(log[np.lexsort((log.pairs() * 4 + log.kind, log.time))], users.keys, items.keys, n_left_out)
+    @collection_paused()
+    def read(cls, recommender: Recommender) -> Export:
+        last_id = Feedback.objects.aggregate(last=Max("pk"))["last"] or 0
+        with logs.of_everyone(recommender.label, own_database(), last_id) as feedback:
+            found = feedback()
+        log = found.log[found.log.reader < len(found.users)]
+        (users, user_places), (items, item_places) = _sorted(found.users), _sorted(found.items)
+        log = replace(log, reader=user_places[log.reader], item=item_places[log.item])
+        return cls(log[order_by(log.time, log.reader, log.item, log.kind)], users, items, len(found.log) - len(log))
 
     def text(self, progress: bool = False) -> Iterator[str]:
         users, items = (np.array(list(map(as_text, keys)), object) for keys in (self.users, self.items))
@@ -64,18 +58,10 @@ class Export:
                 bar.update(len(log))
 
 
-class _Keys:
-    """A table of keys, sorted by key."""
-
-    def __init__(self, rows: QuerySet[Any]) -> None:
-        pairs = sorted(rows.values_list("key", "pk"), key=lambda pair: (len(pair[0]), pair[0]))
-        self.keys: list[str] = [key for key, _ in pairs]
-        ids = np.array([pk for _, pk in pairs], np.int64)
-        self._ids, self._positions = np.sort(ids), np.append(ids.argsort(), -1)
-
-    def positions(self, ids: Floats) -> Ints:
-        """-1 for an id that is not among the rows."""
-        return self._positions[locate(self._ids, ids.astype(np.int64))]
+def _sorted(keys: Sequence[str]) -> tuple[list[str], Ints]:
+    """The keys with the shorter ones first, as numbers are sorted, and the new place of each."""
+    order = sorted(range(len(keys)), key=lambda at: (len(keys[at]), keys[at]))
+    return [keys[at] for at in order], np.argsort(order).astype(np.int32)
 
 
 def _times(seconds: Floats) -> Any:

@@ -20,6 +20,7 @@ from recommender.files.rows import ROLES, read_rows, standing
 from recommender.files.storing import store
 from recommender.files.table import open_table
 from recommender.files.writing import refuse_overwriting, whole_file
+from recommender.garbage import collection_paused
 from recommender.keys import existing
 from recommender.registry import Recommender
 
@@ -50,6 +51,7 @@ class Outcome:
     has_meanings: bool  # whether any column says what its row is
 
 
+@collection_paused()
 def import_file(
     recommender: Recommender,
     path: str | Path,

@@ -11,6 +11,7 @@ from django.db.backends.utils import CursorWrapper
 
 from recommender.core.arrays import Ints
 from recommender.core.data import Log
+from recommender.core.ordering import order_by
 from recommender.files.progress import progress_bar
 from recommender.files.upserts import BY_VENDOR
 from recommender.keys import batched, existing
@@ -30,7 +31,7 @@ def store(label: str, log: Log, users: Sequence[str], items: Sequence[str], prog
     stories = _ids(ItemKey.objects, items, log.item, "label", label)
     log = replace(log, reader=readers[log.reader], item=stories[log.item])
     # In the order of the unique index: that is quickest, and no two writers can wait for each other.
-    log = log[(log.pairs() * 4 + log.kind).argsort()]
+    log = log[order_by(log.reader, log.item, log.kind)]
     for attempts_left in reversed(range(ATTEMPTS)):
         try:
             _write(log, progress)

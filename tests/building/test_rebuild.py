@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from django.core.exceptions import ValidationError
 from django.core.management import CommandError, call_command
+from django.db.backends.signals import connection_created
 from django.utils import timezone
 
 from recommender import shortcuts
@@ -13,12 +14,12 @@ from recommender.building import columns, snapshot
 from recommender.building.activation import activate, active_build, stored_builds
 from recommender.building.health import health_of
 from recommender.building.leases import lease
-from recommender.models import BuildChunk, Feedback
+from recommender.models import BuildChunk, Feedback, ReaderKey
 from recommender.registry import get_recommender
 from recommender.signals import build_finished
 from recommender.strategies import Auto, ItemKNN, Newest
 from tests.site.models import Article, Tag
-from tests.site.planted import article, listed, reader
+from tests.site.planted import article, listed, plant, reader
 
 LABEL = "site.article"
 
@@ -66,6 +67,22 @@ def test_paging_reads_the_same_data(planted, monkeypatch):
     monkeypatch.setattr(columns, "ROWS_PER_QUERY", 7)
     paged = snapshot.take_snapshot(get_recommender(Article)).data.log
     assert len(whole) == 480 and all(map(np.array_equal, whole.columns(), paged.columns(), strict=True))
+
+
+def test_other_connections_read_the_same_data_and_are_closed(transactional_db, monkeypatch):
+    plant()
+    ReaderKey.objects.create(pk=10**9, key="far from the others")
+    whole = snapshot.take_snapshot(get_recommender(Article)).data.log
+    opened = []
+
+    def note(connection, **_):
+        opened.append(connection)
+
+    monkeypatch.setattr(columns, "ROWS_PER_QUERY", 100)
+    connection_created.connect(note)
+    paged = snapshot.take_snapshot(get_recommender(Article)).data.log
+    assert len(whole) == 480 and all(map(np.array_equal, whole.columns(), paged.columns(), strict=True))
+    assert len(opened) >= 5 and all(each.connection is None for each in opened)
 
 
 def test_values_and_times_are_read_exactly(db, declare):

@@ -6,7 +6,7 @@ import pytest
 from django.core.management import CommandError
 
 from recommender import shortcuts
-from recommender.files import exporting
+from recommender.building import columns
 from recommender.files.writing import whole_file
 from recommender.models import Feedback, ItemKey, ReaderKey
 from tests.files.samples import run, stored
@@ -24,7 +24,7 @@ def forget():
 
 
 def test_the_format(load, monkeypatch):
-    monkeypatch.setattr(exporting, "ROWS_PER_QUERY", 2)
+    monkeypatch.setattr(columns, "ROWS_PER_QUERY", 2)
     text = (
         "user,item,kind,value,time\n1,11,dislike,,\n2,12,rating,4,\n"
         "3,10,read,,2024-02-01T10:00:00Z\n1,10,like,,2024-02-01T10:00:00.250000Z\n"

@@ -8,6 +8,7 @@ from recommender.core.arrays import NO_ROWS, Arrays, Floats, Ints, nest, part
 from recommender.core.auto.settings import Settings
 from recommender.core.auto.taste import FAINTEST_HEAT, verdicts
 from recommender.core.data import DAY, Dataset, Log, Scene
+from recommender.core.ordering import order_by
 from recommender.core.text import Keywords
 
 HEAT_HALF_LIFE = 3 * DAY
@@ -48,8 +49,7 @@ def fit_graph(data: Dataset, settings: Settings) -> Arrays:
     heat = np.exp2((log.time - log.time.max(initial=0)) / HEAT_HALF_LIFE, dtype=np.float32) * (log.time != 0)
     # Every item lists its readers in one order, the last active last, so that cutting the lists keeps the same ones.
     last_seen = log.time[_starts(log.reader, data.n_readers)[1:][log.reader] - 1]
-    order = last_seen.argsort(kind="stable")
-    order = order[np.sort((log.item[order].astype(np.int64) << 32) | np.arange(len(log))) & 0xFFFFFFFF]
+    order = order_by(log.item, last_seen)
     readers = {"starts": _starts(log.item, data.n_items), "targets": log.reader[order], "values": to_reader[order]}
     chosen = {"starts": _starts(log.reader, data.n_readers), "targets": log.item, "values": to_item}
     if heat.any():
@@ -71,7 +71,7 @@ class Graph:
             log = verdicts(scene.recent.in_order(), scene.scale, settings)
             lengths, popularity = _degrees(chosen, log.reader), _degrees(readers, log.item)
             to_reader, to_item = _link_values(log, lengths, popularity, settings)
-            order = np.lexsort((log.time, log.item))
+            order = order_by(log.item, log.time)
             self.readers += (Links(log.reader[order], to_reader[order], to_reader[order], log.item[order], True),)
             self.chosen += (Links(log.item, to_item, to_item * (FAINTEST_HEAT + 1), log.reader, True),)
 

@@ -8,6 +8,7 @@ from recommender.core.arrays import Floats, Ints, Ragged, run_starts
 from recommender.core.auto.settings import Settings
 from recommender.core.codes import Kind
 from recommender.core.data import Histories, Log, Scale
+from recommender.core.ordering import order_by
 
 MIDDLE_RATING = 0.4  # what a rating in the middle of the scale counts, beside 1 for the top
 LATELY = 3  # for the short-term taste, an item counts half as much after this many later ones
@@ -25,9 +26,8 @@ def verdicts(log: Log, scale: Scale, settings: Settings) -> Log:
         log.kind == Kind.READ.value, settings.read_weight, np.where(log.kind == Kind.LIKE.value, log.value, rated)
     )
     # A refusal speaks for the pair if there is one, and otherwise a like before a rating before a read.
-    pairs = log.pairs()
-    order = (pairs * 8 + 4 * (strength > 0) + log.kind).argsort(kind="stable")
-    return replace(log, value=strength.astype(np.float32))[np.sort(order[run_starts(pairs[order])])]
+    order = order_by(log.reader, log.item, strength > 0, log.kind)
+    return replace(log, value=strength.astype(np.float32))[np.sort(order[run_starts(log.pairs()[order])])]
 
 
 class Tastes:

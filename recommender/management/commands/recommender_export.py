@@ -17,7 +17,7 @@ class Command(RecommenderCommand):
         add_output_option(parser)
 
     def handle(self, *args: Any, model: str, output: str | None, verbosity: int, **options: Any) -> None:
-        export = Export.read(get_recommender(model), verbosity > 0)
+        export = Export.read(get_recommender(model))
         write_output(self, output, export.text(verbosity > 0 and bool(output or not self.stdout.isatty())))
         if output and verbosity:
             self.stdout.write(f"Wrote {counted(len(export.log), 'row')} to {output}.")
