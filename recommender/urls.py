@@ -1,5 +1,4 @@
-from django.urls import URLPattern, URLResolver, include, path
+from django.urls import include, path
 
 app_name = "recommender"
-urlpatterns: list[URLPattern | URLResolver] = [path("letters/", include("recommender.pages.letters"))]
-urlpatterns += [path("", include("recommender.pages.urls")), path("", include("recommender.rest.urls"))]
+urlpatterns = [path("", include("recommender.pages.urls")), path("", include("recommender.rest.urls"))]

@@ -2,7 +2,7 @@
 
 import json
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import urljoin, urlsplit
 
 from django.core import signing
@@ -18,7 +18,7 @@ REMEMBERED_LINKS = 100_000
 _to_json = json.JSONEncoder(separators=(",", ":")).encode
 
 
-class Click(NamedTuple):
+class ClickToken(NamedTuple):
     """It names a bucket of readers and an item. It holds no address, so it can lead nowhere but to that item."""
 
     issue_id: int
@@ -29,9 +29,13 @@ class Click(NamedTuple):
     item_key: str
 
 
-class Farewell(NamedTuple):
+class UnsubscribeToken(NamedTuple):
     issue_id: int
     user_key: str
+
+
+# Changing one would break the links in every letter that has gone out.
+SALTS: dict[type, str] = {ClickToken: "recommender.Click", UnsubscribeToken: "recommender.Farewell"}
 
 
 class Links:
@@ -44,7 +48,7 @@ class Links:
             raise ValidationError(_("Letters need absolute links. Set %(hint)s.") % {"hint": hint}, code="base_url")
         self.base = iri_to_uri(base)
         self._click, self._unsubscribe = self._route("letter_click"), self._route("unsubscribe")
-        self._signers = {kind: _signer(kind) for kind in (Click, Farewell)}
+        self._signers = {kind: _signer(kind) for kind in SALTS}
         self.click = lru_cache(REMEMBERED_LINKS)(self._click_link)
 
     def absolute(self, url: str) -> str:
@@ -52,13 +56,13 @@ class Links:
         whole = urljoin(self.base, iri_to_uri(url))
         return whole if _is_web_address(whole) else ""
 
-    def unsubscribe(self, farewell: Farewell) -> str:
-        return f"{self._unsubscribe}{self._signed(farewell)}/"
+    def unsubscribe(self, fields: UnsubscribeToken) -> str:
+        return f"{self._unsubscribe}{self._signed(fields)}/"
 
-    def _click_link(self, click: Click) -> str:
+    def _click_link(self, click: ClickToken) -> str:
         return f"{self._click}{self._signed(click)}/"
 
-    def _signed(self, fields: Click | Farewell) -> str:
+    def _signed(self, fields: ClickToken | UnsubscribeToken) -> str:
         """What `sign_object` gives, without making an encoder each time."""
         return self._signers[type(fields)].sign(signing.b64_encode(_to_json(fields).encode()).decode())
 
@@ -73,16 +77,16 @@ class Links:
         return url.removesuffix("token/").replace(",", "%2C")  # so that it is one cell of a CSV file as it stands
 
 
-def read_token(kind: type[Click | Farewell], token: str) -> list[Any] | None:
+def read_token[Token: (ClickToken, UnsubscribeToken)](kind: type[Token], token: str) -> Token | None:
     """The fields of a token that this site signed for this purpose."""
     try:
-        return list(_signer(kind).unsign_object(token))
+        return kind(*_signer(kind).unsign_object(token))
     except signing.BadSignature:
         return None
 
 
-def _signer(kind: type[Click | Farewell]) -> signing.Signer:
-    return signing.Signer(sep=".", salt=f"recommender.{kind.__name__}")
+def _signer(kind: type) -> signing.Signer:
+    return signing.Signer(sep=".", salt=SALTS[kind])
 
 
 def _is_web_address(url: str) -> bool:

@@ -12,7 +12,7 @@ from recommender.keys import key_of
 from recommender.models import Delivery, Issue
 from recommender.newsletter.composing import Letter, address_of, compose, fill
 from recommender.newsletter.mailing import Mailer, Unavailable
-from recommender.newsletter.rendering import Message, Press
+from recommender.newsletter.rendering import Message, Renderer
 from recommender.registry import get_recommender
 
 
@@ -21,7 +21,7 @@ def preview(issue: Issue, user: Any, viewer: Any = None) -> Message | None:
     letter = Letter.to(user, get_recommender(issue.label))
     fill(issue, [letter])
     proofreader = "" if viewer is None else key_of(viewer, get_user_model())
-    return None if letter.skipped else Press(issue, proofreader).message(letter)
+    return None if letter.skipped else Renderer(issue, proofreader).message(letter)
 
 
 def why_not_sent(issue: Issue, user: Any, subscribers: Collection[str]) -> str:

@@ -20,7 +20,7 @@ from recommender.conf import options
 from recommender.core.text.markup import plain_text
 from recommender.models import Issue
 from recommender.newsletter.composing import Letter, slot_of
-from recommender.newsletter.links import Click, Farewell, Links
+from recommender.newsletter.links import ClickToken, Links, UnsubscribeToken
 from recommender.registry import Recommender, get_recommender
 from recommender.serving.results import Reason
 
@@ -82,7 +82,7 @@ class Message(EmailMultiAlternatives):
         return str(self.alternatives[0][0])
 
 
-class Press:
+class Renderer:
     """Renders the letters of one issue. For a proof, clicks are not counted, and `proofreader` is who unsubscribes."""
 
     def __init__(self, issue: Issue, proofreader: str | None = None) -> None:
@@ -94,13 +94,13 @@ class Press:
         language, bucket, entries = letter.reader.language, letter.bucket, []
         for key, entry in zip(letter.item_keys, letter.entries, strict=True):
             card = self.cards.get((language, id(entry.item))) or self._card(language, entry.item)
-            click = Click(self.issue.pk, self.split, letter.arm, bucket, language, key)
+            click = ClickToken(self.issue.pk, self.split, letter.arm, bucket, language, key)
             entries.append(Entry(card, self.links.click(click) if self.proofreader is None else card.url, entry.reason))
         return entries
 
     def unsubscribe_url(self, letter: Letter) -> str:
         user_key = letter.user_key if self.proofreader is None else self.proofreader
-        return self.links.unsubscribe(Farewell(self.issue.pk, user_key))
+        return self.links.unsubscribe(UnsubscribeToken(self.issue.pk, user_key))
 
     def message(self, letter: Letter) -> Message:
         unsubscribe_url = self.unsubscribe_url(letter)

@@ -18,7 +18,7 @@ from recommender.newsletter.composing import Letter, compose, is_still_right
 from recommender.newsletter.issues import start
 from recommender.newsletter.links import Links
 from recommender.newsletter.mailing import Mailer, Unavailable, wait_for_turn
-from recommender.newsletter.rendering import Press, sender
+from recommender.newsletter.rendering import Renderer, sender
 from recommender.newsletter.subscriptions import check_subscribers, subscriber_keys
 from recommender.registry import Recommender, get_recommender
 
@@ -61,10 +61,10 @@ def send_chunk(issue_id: int, user_keys: Sequence[str]) -> int:
     _check_no_transaction()
     try:
         _check_failures(issue)
-        press = Press(issue)
+        renderer = Renderer(issue)
         with closing(Mailer()) as mailer:
             for letter in _due_letters(issue, user_keys):
-                sent += _send(issue, letter, press, mailer)
+                sent += _send(issue, letter, renderer, mailer)
     except Exception as error:
         problem = " ".join(error.messages) if isinstance(error, ValidationError) else str(error) or repr(error)
         Issue.objects.filter(pk=issue_id).update(problem=problem)
@@ -90,9 +90,9 @@ def _due_letters(issue: Issue, user_keys: Sequence[str]) -> Iterator[Letter]:
             yield letter
 
 
-def _send(issue: Issue, letter: Letter, press: Press, mailer: Mailer) -> bool:
+def _send(issue: Issue, letter: Letter, renderer: Renderer, mailer: Mailer) -> bool:
     # Whatever can fail without sending comes before the claim.
-    message = press.message(letter)
+    message = renderer.message(letter)
     mailer.open()
     if not ledger.claim(issue, letter):
         return False

@@ -7,7 +7,6 @@ from django.contrib.auth import get_user_model
 from django.contrib.auth.decorators import login_not_required
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
-from django.urls import path
 from django.utils import translation
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
@@ -18,7 +17,7 @@ from recommender.measuring.events import client_identity, is_first_this_hour
 from recommender.models import Issue, Tally
 from recommender.models.base import savepoints
 from recommender.newsletter import subscriptions
-from recommender.newsletter.links import Click, Farewell, read_token
+from recommender.newsletter.links import ClickToken, UnsubscribeToken, read_token
 from recommender.registry import NotRegistered, Recommender, as_reader, get_recommender
 from recommender.web.guards import is_robot, non_atomic
 
@@ -30,9 +29,8 @@ logger = logging.getLogger(__name__)
 @never_cache
 @require_safe
 def click(request: HttpRequest, token: str) -> HttpResponse:
-    if not (fields := read_token(Click, token)):
+    if not (followed := read_token(ClickToken, token)):
         raise Http404("This link is not valid.")
-    followed = Click(*fields)
     issue, recommender = _issue(followed.issue_id)
     with translation.override(followed.language):
         item = recommender.get_queryset().filter(pk=followed.item_key).first()
@@ -41,7 +39,7 @@ def click(request: HttpRequest, token: str) -> HttpResponse:
         response = HttpResponseRedirect(recommender.get_url(item, request))
     try:
         with savepoints():
-            if _counts(request, recommender, token):
+            if _should_count(request, recommender, token):
                 slot = totals.Slot(issue.label, Tally.Audience.SUBSCRIBERS, followed.split, issue.name, followed.arm)
                 totals.add(slot, followed.bucket, clicks=1)
     except Exception:
@@ -49,7 +47,7 @@ def click(request: HttpRequest, token: str) -> HttpResponse:
     return response
 
 
-def _counts(request: HttpRequest, recommender: Recommender, token: str) -> bool:
+def _should_count(request: HttpRequest, recommender: Recommender, token: str) -> bool:
     if request.method != "GET" or is_robot(request) or not recommender.may_track(request):
         return False
     return is_first_this_hour(client_identity(as_reader(request)), "clicked", token)
@@ -82,9 +80,9 @@ def unsubscribe(request: HttpRequest, token: str) -> HttpResponse:
 
 
 def _subscriber(token: str) -> tuple[Any, Recommender]:
-    if not (fields := read_token(Farewell, token)):
+    if not (signed := read_token(UnsubscribeToken, token)):
         raise Http404("This link is not valid.")
-    issue_id, user_key = Farewell(*fields)
+    issue_id, user_key = signed
     user = get_user_model()._base_manager.filter(pk=user_key).first() if user_key else None
     return user, _issue(issue_id)[1]
 
@@ -99,9 +97,3 @@ def _issue(issue_id: int) -> tuple[Issue, Recommender]:
 
 def _page(request: HttpRequest, state: str, status: int = 200) -> HttpResponse:
     return render(request, "recommender/newsletter/unsubscribe.html", {"state": state}, status=status)
-
-
-urlpatterns = [
-    path("click/<token>/", click, name="letter_click"),
-    path("unsubscribe/<token>/", unsubscribe, name="unsubscribe"),
-]

@@ -15,7 +15,7 @@ from recommender.newsletter.composing import Letter, all_letters
 from recommender.newsletter.issues import find_issue, period_start
 from recommender.newsletter.mailing import Unavailable
 from recommender.newsletter.merge_file import write_merge_file
-from recommender.newsletter.rendering import Press, one_line
+from recommender.newsletter.rendering import Renderer, one_line
 from recommender.newsletter.sending import check_can_send, send_issue
 from recommender.registry import get_recommender
 
@@ -75,7 +75,7 @@ class Command(RecommenderCommand):
         try:
             check_can_send(get_recommender(issue.label))
             if shown:
-                Press(issue, proofreader="").message(shown)
+                Renderer(issue, proofreader="").message(shown)
         except ValidationError as error:
             self.stdout.write(f"This was a dry run. --send would refuse: {' '.join(error.messages)}")
         else:
