@@ -12,7 +12,9 @@ from recommender.registry import Reader, Recommender
 
 
 @dataclass(slots=True)
-class Tally:
+class ItemTally:
+    """Everyone's feedback on one item, and the reader's own."""
+
     likes: int = 0
     dislikes: int = 0
     rating_count: int = 0
@@ -25,9 +27,9 @@ class Tally:
         return self.rating_total / self.rating_count if self.rating_count else None
 
 
-def tallies(recommender: Recommender, keys: Iterable[str], reader: Reader | None = None) -> dict[str, Tally]:
+def tallies(recommender: Recommender, keys: Iterable[str], reader: Reader | None = None) -> dict[str, ItemTally]:
     """A tally for each key. Visibility is the caller's business."""
-    found = {key: Tally() for key in keys}
+    found = {key: ItemTally() for key in keys}
     identity = reader.identity if reader else None
     for batch in batched(list(found)):
         chosen = {"item_key__label": recommender.label, "item_key__key__in": batch, "kind__lt": Kind.READ}
@@ -40,6 +42,8 @@ def tallies(recommender: Recommender, keys: Iterable[str], reader: Reader | None
                 found[key].likes += count
             else:
                 found[key].dislikes += count
+        if identity is None:
+            continue
         for key, kind, value in Feedback.objects.for_identity(identity).filter(**chosen).values_list(*columns):
             if kind == Kind.RATING:
                 found[key].my_rating = value

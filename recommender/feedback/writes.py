@@ -66,15 +66,6 @@ def valid_rating(recommender: Recommender, rating: object) -> float:
     raise ValidationError(message % {"low": low, "high": high, "step": step, "given": rating}, code="rating")
 
 
-def _upsert(row: Feedback) -> None:
-    """Store the row, in place of one with the same reader, item and kind."""
-    names_target = connections[own_database()].features.supports_update_conflicts_with_target
-    target = ["reader_key", "item_key", "kind"] if names_target else None
-    Feedback.objects.bulk_create(
-        [row], update_conflicts=True, update_fields=["value", "timestamp"], unique_fields=target
-    )
-
-
 def may_give_feedback(recommender: Recommender, reader: Reader) -> bool:
     return bool(reader.user.is_authenticated or (recommender.allow_anonymous and hasattr(reader.request, "session")))
 
@@ -87,7 +78,8 @@ def _write(reader: Reader, item: Model, kind: Kind, value: float | None) -> None
 
 
 def _store(recommender: Recommender, reader: Reader, item: Model, kind: Kind, value: float | None) -> None:
-    stored = Feedback.objects.for_identity(reader.identity).filter(
+    identity = reader.identity
+    stored = Feedback.objects.for_identity(identity).filter(
         item_key__label=recommender.label, item_key__key=recommender.key(item), kind=kind
     )
     reader_id, item_id, before = next(iter(stored.values_list("reader_key", "item_key", "value")), (0, 0, None))
@@ -96,11 +88,21 @@ def _store(recommender: Recommender, reader: Reader, item: Model, kind: Kind, va
     if value is None:
         _delete(reader_id, item_id, kind)
     else:
-        is_visitor, key = reader.identity or start_visit(reader)
-        reader_id = ReaderKey.objects.ids([key], is_visitor=is_visitor)[key]
-        item_id = _item_id(recommender, item)
+        if before is None:
+            is_visitor, key = identity or start_visit(reader)
+            reader_id = ReaderKey.objects.ids([key], is_visitor=is_visitor)[key]
+            item_id = _item_id(recommender, item)
         _upsert(Feedback(reader_key_id=reader_id, item_key_id=item_id, kind=kind, value=value, timestamp=clock.now()))
     feedback_changed.send_robust(recommender.model, item=item, user=reader.user, kind=kind.name.lower(), value=value)
+
+
+def _upsert(row: Feedback) -> None:
+    """Store the row, in place of one with the same reader, item and kind."""
+    names_target = connections[own_database()].features.supports_update_conflicts_with_target
+    target = ["reader_key", "item_key", "kind"] if names_target else None
+    Feedback.objects.bulk_create(
+        [row], update_conflicts=True, update_fields=["value", "timestamp"], unique_fields=target
+    )
 
 
 def _delete(reader_id: int, item_id: int, kind: Kind) -> None:

@@ -18,6 +18,8 @@ MAX_TOKEN_LENGTH = 4000
 def record_events(request: Who, seen: object = (), clicked: object = ()) -> None:
     """Count the tokens. A forged one is ignored, since a page may outlive the key that signed it."""
     in_view, followed = _valid_tokens("seen", seen), _valid_tokens("clicked", clicked)
+    if not (in_view or followed):
+        return
     reader = as_reader(request)
     assert reader.request is not None
     tracked = {each.label for each in all_recommenders() if each.may_track(reader.request)}

@@ -11,7 +11,7 @@ from django.http import HttpRequest
 from django.middleware.csrf import get_token
 from django.urls import reverse
 
-from recommender.feedback.counts import Tally, tallies
+from recommender.feedback.counts import ItemTally, tallies
 from recommender.feedback.writes import may_give_feedback
 from recommender.models.base import savepoints
 from recommender.registry import Reader, Recommender
@@ -22,7 +22,7 @@ class Page:
         """A shared page is the same for everyone. `address` is where a form returns to."""
         self.request, self.is_shared, self.address = request, is_shared, address
         self.anchors: set[str] = set()
-        self._tallies: dict[str, dict[str, Tally]] = {}
+        self._tallies: dict[str, dict[str, ItemTally]] = {}
 
     @classmethod
     def shared(cls, request: HttpRequest | None) -> Self:
@@ -53,7 +53,7 @@ class Page:
     def submit_url(self) -> str:
         return reverse("recommender:widgets-submit")
 
-    def tally(self, recommender: Recommender, key: str, others: Callable[[], Iterable[str]] = tuple) -> Tally:
+    def tally(self, recommender: Recommender, key: str, others: Callable[[], Iterable[str]] = tuple) -> ItemTally:
         """`others` gives the keys that are likely to be asked for next, which are then counted in the same queries."""
         known = self._tallies.setdefault(recommender.label, {})
         if key not in known:

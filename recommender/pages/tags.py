@@ -57,7 +57,15 @@ class Place:
         request = getattr(self.given_request, "_request", self.given_request)
         return request if isinstance(request, HttpRequest) else None
 
-    def page(self, is_shared: bool) -> Page:
+    def choose_page(self, deferred: bool) -> tuple[Page, bool]:
+        """Whose version the tag renders, and whether the script is to replace it with the reader's own."""
+        if self.outer and self.outer.is_shared:
+            return self.outer, False  # it is replaced along with the widget around it
+        if (not self.outer and (deferred or self.request is None)) or surroundings.is_in_cached_fragment():
+            return self._page(is_shared=True), True
+        return self.outer or self._page(is_shared=False), False
+
+    def _page(self, *, is_shared: bool) -> Page:
         name = Page, is_shared, id(self.request)
         if name not in self.memory:
             self.memory[name] = Page.shared(self.request) if is_shared else self._personal_page()
@@ -80,21 +88,18 @@ def run_tag(kind: str, place: Place, subject: Any, given: dict[str, Any], *, as_
     """The widget's HTML, or with `as_list` its entries. After a fault they are empty."""
     widget = None
     try:
-        deferred, within = given.pop("deferred", None), given.pop("within", None) if kind in LISTS else None
+        deferred = given.pop("deferred", None)
+        within = given.pop("within", None) if kind in LISTS else None
         if _is_unsaved(subject) or (kind == "track_read" and getattr(place.request, "is_preview", False)):
             return [] if as_list else SafeString()
         if _is_unsaved(given.get("near")):
             del given["near"]
         widget = _widget(kind, subject, given)
-        wanted = options().DEFERRED if deferred is None else deferred
-        is_shared = bool(wanted) or place.request is None
-        if surroundings.is_in_cached_fragment() and not (place.outer and place.outer.is_shared):
-            page, defer = place.page(True), True
-        else:
-            page, defer = place.outer or place.page(is_shared), is_shared and not place.outer
+        deferred = options().DEFERRED if deferred is None else deferred
+        page, defer = place.choose_page(bool(deferred))
         if defer and (obstacle := _obstacle(widget, within, as_list)):
             defer = False
-            if wanted or place.request is not None:
+            if deferred or place.request is not None:
                 _say_cannot_defer(widget, obstacle)
         if as_list:
             with savepoints():

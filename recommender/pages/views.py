@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import wraps
+from functools import cache, partial, wraps
 from typing import Any
 
 from django.conf import settings
@@ -41,11 +41,13 @@ class TooFast(Exception):
 STATUSES: dict[type[Exception], int] = {ValidationError: 400, PermissionDenied: 403, Http404: 404, TooFast: 429}
 
 
-def door(view: Callable[[HttpRequest], HttpResponse]) -> Callable[..., HttpResponse]:
+def widget_view(view: Callable[[HttpRequest], HttpResponse]) -> Callable[..., HttpResponse]:
+    """Never cached, outside the request's transaction, and with each error in `STATUSES` as an answer."""
+
     @wraps(view)
     def guarded(request: HttpRequest, **_: str) -> HttpResponse:
         if guards.is_too_large(request):
-            return _refusal(request, f"The body may hold at most {guards.MAX_BODY_BYTES} bytes.", 413)
+            return _refusal(request, guards.TOO_LARGE, 413)
         try:
             return view(request)
         except tuple(STATUSES) as error:
@@ -55,20 +57,20 @@ def door(view: Callable[[HttpRequest], HttpResponse]) -> Callable[..., HttpRespo
     return guards.non_atomic(never_cache(guarded))
 
 
-@door
+@widget_view
 @csrf_exempt  # it changes nothing, and it is where the script gets its token
 @require_POST
 def fill(request: HttpRequest) -> HttpResponse:
     """The reader's own version of each deferred widget of a page, or null to leave one as it is."""
     signed = _signed_widgets(guards.read_json(request), "widgets")
-    widgets = {text: x for text in signed if (x := Widget.from_signed(text)) and access.may_see(request, x)}
+    widgets = _allowed_widgets(request, signed)
     page = Page(request)
     items = _visible_items(page, [each for each in widgets.values() if each.kind not in LISTS])
     filled = {text: _filled(widget, page, items) for text, widget in widgets.items()}
     return JsonResponse({"widgets": [filled.get(text) for text in signed], "csrf": page.csrf_token_for(())})
 
 
-@door
+@widget_view
 @csrf_protect
 @require_http_methods(["GET", "POST"])
 def submit(request: HttpRequest) -> HttpResponse:
@@ -77,28 +79,31 @@ def submit(request: HttpRequest) -> HttpResponse:
     if widget is None or widget.kind in ("track_read", *(LISTS if request.method == "GET" else ())):
         raise ValidationError(_("This page is out of date. Please reload it."))
     with translation.override(widget.language):
-        page = Page(request, address=_return_address(request).partition("#")[0])
+        back = _return_address(request)
+        page = Page(request, address=back.partition("#")[0])
         reader = page.reader(widget.language)
         label, key = _subject(request, widget)
-        if not writes.may_give_feedback(get_recommender(label), reader):
+        recommender = get_recommender(label)
+        if not writes.may_give_feedback(recommender, reader):
             if _is_from_script(request):
                 raise PermissionDenied(_("Log in to like or rate."))
-            return redirect_to_login(_return_address(request))
-        item = guards.visible_item(get_recommender(label), reader, key)
-        if not access.may_change(request, widget, item):
+            return redirect_to_login(back)
+        item = guards.visible_item(recommender, reader, key)
+        if not access.may_change(request, widget.recommenders, item):
             raise PermissionDenied(_("You may not like or rate this."))
         if request.method == "GET":
-            title = get_recommender(label).get_title(item)
-            return _own_page(request, title=title, widget=rendering.render_item(widget, page, item))
+            return _own_page(
+                request, title=recommender.get_title(item), widget=rendering.render_item(widget, page, item)
+            )
         if not limits.may_write(reader):
             raise TooFast(_("That was too much at once. Please try again in a minute."))
-        _apply(request, reader, item)
+        _write_feedback(request, reader, item)
         if not _is_from_script(request):
-            return HttpResponseRedirect(_return_address(request), status=303)
+            return HttpResponseRedirect(back, status=303)
         return JsonResponse({"html": None if widget.kind in LISTS else rendering.render_item(widget, page, item)})
 
 
-@door
+@widget_view
 @csrf_exempt
 @require_POST
 def report(request: HttpRequest) -> HttpResponse:
@@ -120,7 +125,7 @@ def report(request: HttpRequest) -> HttpResponse:
         items = _visible_items(Page(request), reads)
         for widget in reads:
             item = items[widget.labels[0], widget.language].get(widget.key)
-            if item is not None and access.may_change(request, widget, item):
+            if item is not None and access.may_change(request, widget.recommenders, item):
                 writes.record_read(reader, item)
     return HttpResponse(status=204)
 
@@ -130,6 +135,13 @@ def _signed_widgets(body: dict[str, Any], name: str) -> list[str]:
     if not isinstance(signed, list) or len(signed) > guards.MAX_IDS or not all(isinstance(x, str) for x in signed):
         raise ValidationError(f"{name} must be a list of at most {guards.MAX_IDS} signed widgets.")
     return signed
+
+
+def _allowed_widgets(request: HttpRequest, signed: list[str]) -> dict[str, Widget]:
+    """By their signed text. The permissions are asked once for all the widgets of the same models."""
+    may_see = cache(partial(access.may_see, request))
+    widgets = {text: Widget.from_signed(text) for text in dict.fromkeys(signed)}
+    return {text: widget for text, widget in widgets.items() if widget and may_see(tuple(widget.recommenders))}
 
 
 def _visible_items(page: Page, widgets: Iterable[Widget]) -> Items:
@@ -167,7 +179,7 @@ def _subject(request: HttpRequest, widget: Widget) -> list[str]:
     return [label, key]
 
 
-def _apply(request: HttpRequest, reader: Reader, item: Model) -> None:
+def _write_feedback(request: HttpRequest, reader: Reader, item: Model) -> None:
     """Each button says what should stand, not what should change, so that sending it twice does no harm."""
     form = request.POST
     if "dismiss" in form or "restore" in form:

@@ -55,7 +55,7 @@ class Widget:
 
     @classmethod
     def of_item(cls, kind: str, language: str, item: object, *, template: str | None = None) -> Self:
-        named = name_of(item)
+        named = _label_and_key(item)
         return cls(kind, language, named[:1], named, template)
 
     @classmethod
@@ -68,9 +68,10 @@ class Widget:
         if kind == "similar_items":
             if near is not None:
                 raise ValidationError("similar_items takes no near.")
-            recommenders, item, placement = [get_recommender(name_of(subject)[0])], name_of(subject), "similar"
+            item = _label_and_key(subject)
+            recommenders, placement = [get_recommender(item[0])], "similar"
         else:
-            recommenders, item = _recommenders(subject), name_of(near) if near else None
+            recommenders, item = _recommenders(subject), _label_and_key(near) if near else None
             placement = "near" if item else "recommendations"
         texts = {name: str(text) for name in ("placement", "strategy") if (text := given.pop(name, None))}
         if heading := given.pop("heading", None):
@@ -89,7 +90,7 @@ class Widget:
         return sum(map(len, self.options.get("exclude", {}).values())) > MAX_IDS
 
 
-def name_of(item: object) -> list[str]:
+def _label_and_key(item: object) -> list[str]:
     if not isinstance(item, Model):
         raise ValidationError(f"The tag needs an item, not {item!r:.80}.")
     recommender = get_recommender(item)

@@ -28,7 +28,7 @@ logger = logging.getLogger(__name__)
 
 class TooLarge(exceptions.APIException):
     status_code = 413
-    default_detail = f"The body may hold at most {guards.MAX_BODY_BYTES} bytes."
+    default_detail = guards.TOO_LARGE
 
 
 class JSONObjectParser(parsers.JSONParser):

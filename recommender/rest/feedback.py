@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from recommender.feedback import privacy, writes
-from recommender.feedback.counts import Tally, tallies
+from recommender.feedback.counts import ItemTally, tallies
 from recommender.keys import existing
 from recommender.measuring import record_events
 from recommender.registry import all_recommenders
@@ -132,7 +132,7 @@ class MyData(Endpoint):
         return Response(status=204)
 
 
-def _feedback(tally: Tally) -> dict[str, Any]:
+def _feedback(tally: ItemTally) -> dict[str, Any]:
     return {
         "likes": tally.likes,
         "dislikes": tally.dislikes,

@@ -8,7 +8,6 @@ from rest_framework.response import Response
 
 from recommender import shortcuts
 from recommender.keys import key_of
-from recommender.registry import get_recommender
 from recommender.rest import query
 from recommender.rest.base import ModelEndpoint
 from recommender.web.entries import Entry, harmless_url, list_entries
@@ -38,10 +37,9 @@ class ListEndpoint(ModelEndpoint):
         context = {"request": self.request, "view": self}
         for recommender in self.recommenders:
             if recommender.serializer_class:
-                places = [at for at, entry in enumerate(entries) if get_recommender(entry.item) is recommender]
-                data = recommender.serializer_class(
-                    [entries[at].item for at in places], many=True, context=context
-                ).data
+                places = [at for at, entry in enumerate(entries) if entry.model == recommender.label]
+                items = [entries[at].item for at in places]
+                data = recommender.serializer_class(items, many=True, context=context).data
                 for at, item in zip(places, data, strict=True):
                     results[at]["item"] = item
 

@@ -18,7 +18,7 @@ from recommender.registry import Reader, Recommender
 MAX_BODY_BYTES = 256 * 1024
 MAX_IDS = 500
 MAX_LENGTH = 100
-
+TOO_LARGE = f"The body may hold at most {MAX_BODY_BYTES} bytes."
 
 # Cubot makes phones.
 _ROBOT = re.compile(r"(?<!cu)bot\b|crawl|spider|slurp|preview|facebookexternalhit|lighthouse|googleother", re.I)

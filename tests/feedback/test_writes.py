@@ -5,6 +5,8 @@ import pytest
 from asgiref.sync import async_to_sync
 from django.contrib.auth.models import AnonymousUser
 from django.core.exceptions import PermissionDenied, ValidationError
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 from django.utils.functional import SimpleLazyObject
 
@@ -34,6 +36,16 @@ def test_a_like_and_a_dislike_share_one_row(item):
     shortcuts.unlike(reader(0), item)
     shortcuts.unlike(reader(0), item)
     assert not Feedback.objects.exists()
+
+
+@pytest.mark.django_db(transaction=True)
+def test_changing_a_rating_is_one_read_and_one_write(item):
+    user = reader(0)
+    shortcuts.rate(user, item, 2)
+    with CaptureQueriesContext(connection) as queries:
+        shortcuts.rate(user, item, 4)
+    assert [query["sql"].split()[0] for query in queries if "recommender_" in query["sql"]] == ["SELECT", "INSERT"]
+    assert Rating.objects.get().value == 4
 
 
 def test_the_kinds_stand_side_by_side(item):

@@ -1,6 +1,7 @@
 import pytest
 from django.template import Template, TemplateSyntaxError
 from django.utils import translation
+from rest_framework.permissions import BasePermission
 
 from recommender import shortcuts
 from recommender.models import Tally
@@ -113,6 +114,19 @@ def test_an_old_page_does_not_open_a_private_site(settings):
     settings.MIDDLEWARE = [*settings.MIDDLEWARE, "django.contrib.auth.middleware.LoginRequiredMiddleware"]
     for view in ("fill", "report"):
         assert Visitor().post(f"/recommender/widgets/{view}/", {}, "application/json").status_code == 302
+
+
+def test_a_page_of_buttons_asks_the_permissions_once(show, declare):
+    class Counted(BasePermission):
+        def has_permission(self, request, view):
+            asked.append(request.method)
+            return True
+
+    asked = []
+    declare(permission_classes=[Counted])
+    show("{% for card in articles %}{% like_buttons card deferred=True %}{% endfor %}")
+    filled = Visitor(1).fill(Visitor().page("/article/0/?many=5"))
+    assert len(filled) == 5 and all(filled) and asked == ["GET"]
 
 
 @pytest.mark.parametrize("words", ["as picks", "within=Article.all"])

@@ -4,7 +4,7 @@ from rest_framework import serializers
 
 from recommender import shortcuts
 from recommender.models import Tally
-from tests.site.models import Article, User, Video
+from tests.site.models import Article, Teaser, User, Video
 from tests.site.planted import article, listed, reader
 
 LIST = "site.article/recommendations/"
@@ -93,6 +93,16 @@ def test_a_mixed_list_has_each_models_serializer(api, declare):
     [video] = [each for each in results if each["model"] == "site.video"]
     assert "item" not in video and "2" not in [each["id"] for each in results]
     assert results[0]["item"] == {"section": article(results[0]["id"]).section, "viewer": "reader1"}
+
+
+def test_an_item_is_serialized_for_the_model_that_listed_it(api, declare):
+    class Card(serializers.Serializer):
+        section = serializers.CharField()
+
+    declare(Teaser, get_queryset=lambda self: Teaser.objects.all())
+    declare(serializer_class=Card, get_queryset=lambda self: Teaser.objects.all())
+    [result] = api().get(LIST, {"n": 1}).json()["results"]
+    assert result["item"] == {"section": article(result["id"]).section}
 
 
 @pytest.mark.parametrize("url", ["javascript:go()", " Java\nScript:go()", "data:text/html,x"])
