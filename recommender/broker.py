@@ -1,7 +1,5 @@
 """Whether the site has Celery workers to hand work to."""
 
-from __future__ import annotations
-
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 

@@ -3,11 +3,9 @@
 Each function has a twin for async views, named with a leading "a": `arecommend`, `alike` and so on.
 """
 
-from __future__ import annotations
-
 import logging
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from asgiref.sync import sync_to_async
 from django.core.exceptions import ValidationError
@@ -15,11 +13,9 @@ from django.db.models import Manager, Model, QuerySet
 
 from recommender.building.leases import Busy
 from recommender.feedback import privacy, writes
+from recommender.models import Build
 from recommender.registry import Who, as_reader, get_recommender
 from recommender.serving.results import Recommendation
-
-if TYPE_CHECKING:
-    from recommender.models import Build
 
 logger = logging.getLogger(__name__)
 

@@ -1,7 +1,5 @@
 """Starts a rebuild or an evaluation outside the web process, and says within seconds how that went."""
 
-from __future__ import annotations
-
 import logging
 import os
 import shlex

@@ -1,7 +1,5 @@
 """The dashboard's section on what readers really click."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 

@@ -1,11 +1,8 @@
 """A token says where an entry was listed and by which strategy. It holds no reader and no time."""
 
-from __future__ import annotations
-
 import json
 import zlib
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from django.core import signing
 from django.core.exceptions import ValidationError
@@ -13,10 +10,8 @@ from django.core.exceptions import ValidationError
 from recommender.measuring.totals import Slot, split_of
 from recommender.models import Tally
 from recommender.registry import Reader, Recommender
+from recommender.serving.results import Recommendation
 from recommender.serving.traffic import page_traffic
-
-if TYPE_CHECKING:
-    from recommender.serving.results import Recommendation
 
 SALT = "recommender.entry"
 

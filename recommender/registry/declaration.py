@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -9,13 +7,12 @@ from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 
 from recommender.keys import key_of
+from recommender.registry.reader import Reader
+from recommender.registry.source import Source
 from recommender.strategies import BASELINES, Auto, Strategy
 
 if TYPE_CHECKING:
     from rest_framework.serializers import BaseSerializer
-
-    from recommender.registry.reader import Reader
-    from recommender.registry.source import Source
 
 
 class Recommender:

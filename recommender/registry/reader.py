@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -18,7 +16,7 @@ if TYPE_CHECKING:
 
     from recommender.registry.declaration import Recommender
 
-type Who = "Reader | AbstractBaseUser | AnonymousUser | HttpRequest | Request | None"
+type Who = Reader | AbstractBaseUser | AnonymousUser | HttpRequest | Request | None
 
 # The session's own key changes at login, so a visitor's key is kept inside the session.
 VISITOR_SESSION_KEY = "recommender_visitor"
