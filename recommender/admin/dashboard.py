@@ -1,36 +1,26 @@
 """The dashboard. It shows what rebuilds and evaluations stored, and never counts the feedback itself."""
 
-from collections.abc import Callable, Mapping
 from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
-from django.template.loader import render_to_string
 from django.urls import URLPattern
 from django.utils.decorators import method_decorator
 from django.utils.translation import gettext
 from django.views.decorators.http import require_POST
 
-from recommender.admin import charts, jobs
+from recommender.admin import jobs
+from recommender.admin.blend import reliance
 from recommender.admin.live import live_context
 from recommender.admin.page import RUN_JOBS, PageAdmin, named_recommender, shown_recommender
 from recommender.admin.portrait import portrait
 from recommender.admin.scores import history, scores
-from recommender.admin.signals import describe
 from recommender.building.activation import activate, stored_builds
 from recommender.building.health import health_of
-from recommender.evaluation.wording import percent
 from recommender.models import Build, Evaluation
-from recommender.models.base import savepoints
 from recommender.registry import Recommender
-from recommender.serving.faults import report_fault
 from recommender.web.guards import non_atomic
-
-#: More sections, below the offline figures: each one's template, and the function that gives its context.
-SECTIONS: dict[str, Callable[[Recommender], Mapping[str, Any]]] = {
-    "admin/recommender/sections/live.html": live_context,
-}
 
 RUNS_CHARTED, BUILDS_LISTED = 30, 6
 REFRESH_SECONDS = 5
@@ -50,12 +40,12 @@ class DashboardAdmin(PageAdmin):
         if recommender is None:
             return self.render(request, "dashboard", {})
         # The blend comes first, since loading the build may find a fault for its health to show.
-        context = {"reliance": _reliance(recommender), **_builds(recommender), **_evaluations(recommender.label)}
+        context = {"reliance": reliance(recommender), **_builds(recommender), **_evaluations(recommender.label)}
         context |= {
             "label": recommender.label,
             "default": next(iter(recommender.strategies)),
             "may_run": request.user.has_perm(RUN_JOBS),
-            "sections": [render_to_string(name, more(recommender), request) for name, more in SECTIONS.items()],
+            **live_context(recommender),
         }
         response = self.render(request, "dashboard", context)
         if "started" in request.GET or context["health"].is_rebuilding or context["is_evaluating"]:
@@ -93,23 +83,6 @@ class DashboardAdmin(PageAdmin):
             self.message_user(request, text, messages.SUCCESS)
             self.log(request, label, text)
         return HttpResponseRedirect(self.url("dashboard", model=label))
-
-
-def _reliance(recommender: Recommender) -> list[dict[str, Any]]:
-    from recommender.serving.current import current_stage
-
-    try:
-        with savepoints():
-            shares = current_stage(recommender).lineup.scorer(next(iter(recommender.strategies))).relies_on()
-    except Exception:
-        # This page is where such a fault is looked for, so it must open.
-        report_fault(recommender.label, "The default strategy cannot serve.")
-        return []
-    top = max(shares.values(), default=0)
-    return [
-        {"signal": describe(name), "share": percent(share), "bar": {"value": charts.length(share, top)}}
-        for name, share in sorted(shares.items(), key=lambda pair: -pair[1])
-    ]
 
 
 def _builds(recommender: Recommender) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """The lists of likes, ratings and reads. No page counts, sorts or collects more than a few thousand rows."""
 
-from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
@@ -16,34 +15,21 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from recommender.admin.lookups import KEY_MARK, find_items, find_users
+from recommender.admin.lookups import KEY_MARK, find_items, find_users, titles_of
 from recommender.admin.page import VIEW_DASHBOARD, VIEW_READER_HISTORY
 from recommender.core.codes import Kind
-from recommender.evaluation.wording import number
+from recommender.evaluation.wording import rating
 from recommender.keys import by_key, key_of
 from recommender.models import Feedback, ItemKey, ReaderKey
-from recommender.registry import NotRegistered, all_recommenders, get_recommender
+from recommender.registry import all_recommenders
 
 MOST_ROWS, RECENT_IDS = 2000, 200_000
 
 
 def action_of(kind: int, value: float) -> str:
     if kind == Kind.RATING:
-        return gettext("rated %s") % number(value, 0 if value == int(value) else 1)
+        return gettext("rated %s") % rating(value)
     return gettext("read") if kind == Kind.READ else gettext("liked") if value > 0 else gettext("disliked")
-
-
-def titles_of(label: str, keys: Sequence[str]) -> dict[str, str]:
-    """A row whose item or model is gone goes by its key."""
-    titles = {key: f"{label} {key}" for key in keys}
-    try:
-        recommender = get_recommender(label)
-    except NotRegistered:
-        return titles
-    # The site's own queryset comes first, since it may fetch along what the titles need.
-    items = by_key(recommender.get_queryset().all(), titles)
-    items |= by_key(recommender.model._base_manager.all(), titles.keys() - items.keys())
-    return titles | {key: recommender.get_title(item) for key, item in items.items()}
 
 
 class FeedbackList(ChangeList):

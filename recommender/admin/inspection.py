@@ -12,9 +12,9 @@ from django.utils.translation import gettext
 
 from recommender import clock
 from recommender.admin import charts
-from recommender.admin.feedback import action_of, titles_of
-from recommender.admin.lookups import KEY_MARK
-from recommender.admin.signals import describe
+from recommender.admin.blend import describe
+from recommender.admin.feedback import action_of
+from recommender.admin.lookups import KEY_MARK, titles_of
 from recommender.core.codes import Kind
 from recommender.core.data import Log
 from recommender.core.scoring import Scorer
@@ -166,4 +166,4 @@ class Inspection:
 
 
 def _actions(events: list[Event]) -> str:
-    return gettext(", ").join(dict.fromkeys(action_of(event[3], event[4]) for event in events))
+    return gettext(", ").join(dict.fromkeys(action_of(kind, value) for *_, kind, value, _time in events))

@@ -5,12 +5,12 @@ from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
-from django.db.models import BLANK_CHOICE_DASH, F
+from django.db.models import CharField
 from django.utils.text import Truncator, capfirst
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from recommender.admin.lookups import find_items, with_key
+from recommender.admin.lookups import find_items, newest_items, with_key
 from recommender.registry import NotRegistered, Recommender, all_recommenders, get_recommender
 
 SUGGESTIONS = 200
@@ -70,8 +70,7 @@ class ItemsInput(forms.Widget):
         found = []
         for each in recommenders:
             kind = f" ({each.model._meta.verbose_name})" if len(recommenders) > 1 else ""
-            newest = each.get_queryset().order_by(F(each.date_field or "pk").desc(nulls_last=True))[:SUGGESTIONS]
-            found += [(each.key(item), short_title(each, item) + kind) for item in newest]
+            found += [(each.key(item), short_title(each, item) + kind) for item in newest_items(each, SUGGESTIONS)]
         return found
 
 
@@ -79,7 +78,8 @@ def _model_choices() -> list[tuple[str, Any]]:
     choices: list[tuple[str, Any]] = [
         (each.label, capfirst(each.model._meta.verbose_name_plural or "")) for each in all_recommenders()
     ]
-    return choices if len(choices) == 1 else [*BLANK_CHOICE_DASH, *choices]
+    # The field adds the blank choice, in the words of the site's version of Django.
+    return list(CharField(choices=choices).get_choices(include_blank=len(choices) > 1)) if choices else []
 
 
 class LabelledForm(forms.ModelForm):  # type: ignore[type-arg]

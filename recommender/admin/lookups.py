@@ -1,25 +1,20 @@
-"""Finding a reader or an item from what was typed. A site has too many of both for a menu."""
+"""Finding readers and items, by key or from what was typed. A site has too many of both for a menu."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import reduce
 from operator import or_
 from typing import Any
 
-from django import forms
 from django.contrib.auth import get_user_model
 from django.core.exceptions import ValidationError
 from django.db.models import CharField, F, Model, Q, QuerySet, TextField
-from django.http import QueryDict
-from django.utils.translation import gettext
-from django.utils.translation import gettext_lazy as _
 
-from recommender.keys import MAX_KEY_LENGTH, by_key, parse_key
-from recommender.models import Feedback
-from recommender.registry import Recommender
+from recommender.keys import by_key, parse_key
+from recommender.registry import NotRegistered, Recommender, get_recommender
 
 # Links name a row as "#" and its key, which no other row's name or title can be mistaken for.
 KEY_MARK = "#"
-MOST_CHOICES, SUGGESTIONS = 10, 5
+MOST_CHOICES = 10
 
 
 def with_key(model: type[Model], text: str) -> Any:
@@ -61,55 +56,18 @@ def _text_columns(model: type[Model], names: Sequence[str]) -> list[str]:
     return [name for name in names if name in columns]
 
 
-def recent_users() -> list[tuple[str, str]]:
-    """The mark and the name of a few users whose feedback was stored last."""
-    latest = list(Feedback.objects.order_by("-pk").values_list("pk", flat=True)[:200])
-    readers = Feedback.objects.filter(pk__in=latest).order_by("-pk")
-    pairs = readers.values_list("reader_key__key", "reader_key__is_visitor")
-    keys = list(dict.fromkeys(key for key, is_visitor in pairs if not is_visitor))[:SUGGESTIONS]
-    return [(KEY_MARK + key, str(user)) for key, user in by_key(get_user_model()._base_manager.all(), keys).items()]
+def newest_items(recommender: Recommender, n: int) -> QuerySet[Any]:
+    return recommender.get_queryset().order_by(F(recommender.date_field or "pk").desc(nulls_last=True))[:n]
 
 
-def newest_items(recommender: Recommender) -> list[tuple[str, str]]:
-    items = recommender.get_queryset().order_by(F(recommender.date_field or "pk").desc(nulls_last=True))[:SUGGESTIONS]
-    return [(KEY_MARK + recommender.key(item), recommender.get_title(item)) for item in items]
-
-
-class InspectorForm(forms.Form):
-    reader = forms.CharField(label=_("Reader"), help_text=_("Username, email address or key"))
-    item = forms.CharField(label=_("Item on the page"), help_text=_("Part of its title, or its key"))
-    missing = forms.CharField(label=_("Why not this item?"), help_text=_("Part of its title, or its key"))
-    strategy = forms.ChoiceField(label=_("Strategy"))
-
-    def __init__(self, recommender: Recommender, query: QueryDict, may_see_readers: bool) -> None:
-        super().__init__(query, label_suffix="")
-        self.recommender, self.query = recommender, query
-        #: Where a text fits several rows: for each, the query that chooses it, and its name.
-        self.choices: list[tuple[str, str]] = []
-        strategies = [("", gettext("As served")), *((name, name) for name in recommender.all_strategies())]
-        self.fields["strategy"].choices = strategies  # type: ignore[attr-defined]
-        for field in self.fields.values():
-            field.required = False
-        if not may_see_readers:
-            del self.fields["reader"]
-
-    def clean_reader(self) -> Any:
-        return self._one("reader", find_users, str)
-
-    def clean_item(self) -> Any:
-        return self._one("item", lambda text: find_items(self.recommender, text), self.recommender.get_title)
-
-    def clean_missing(self) -> Any:
-        return self._one("missing", lambda text: find_items(self.recommender, text), self.recommender.get_title)
-
-    def _one(self, field: str, find: Callable[[str], list[Any]], name: Callable[[Any], str]) -> Any:
-        if not (text := self.cleaned_data[field]):
-            return None
-        found = find(text) if len(text) <= MAX_KEY_LENGTH + len(KEY_MARK) else []
-        if len(found) == 1:
-            return found[0]
-        for each in found:
-            query = self.query.copy()
-            query[field] = f"{KEY_MARK}{each.pk}"
-            self.choices.append((query.urlencode(), f"{name(each)} ({query[field]})"))
-        raise ValidationError(gettext("Several match. Choose one below.") if found else gettext("Nothing matches."))
+def titles_of(label: str, keys: Sequence[str]) -> dict[str, str]:
+    """A row whose item or model is gone goes by its key."""
+    titles = {key: f"{label} {key}" for key in keys}
+    try:
+        recommender = get_recommender(label)
+    except NotRegistered:
+        return titles
+    # The site's own queryset comes first, since it may fetch along what the titles need.
+    items = by_key(recommender.get_queryset().all(), titles)
+    items |= by_key(recommender.model._base_manager.all(), titles.keys() - items.keys())
+    return titles | {key: recommender.get_title(item) for key, item in items.items()}

@@ -1,6 +1,7 @@
 """What the dashboard and the inspector share."""
 
 from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 from django.contrib import admin
@@ -35,13 +36,13 @@ class PageAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     def route(
         self, route: str, view: Callable[[HttpRequest], HttpResponse], name: str, *permissions: str
     ) -> URLPattern:
+        @wraps(view)
         def guarded(request: HttpRequest) -> HttpResponse:
             if not request.user.has_perms([VIEW_DASHBOARD, *permissions]):
                 raise PermissionDenied
             request.current_app = self.admin_site.name
             return view(request)
 
-        vars(guarded).update(getattr(view, "__dict__", {}))
         return path(route, self.admin_site.admin_view(guarded), name=f"recommender_{name}")
 
     def url(self, name: str, **query: str) -> str:

@@ -8,7 +8,7 @@ from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
 from recommender.admin import charts
-from recommender.evaluation.wording import day, number, percent
+from recommender.evaluation.wording import day, number, percent, rating
 
 KINDS = {"reads": _("reads"), "likes": _("likes"), "ratings": _("ratings"), "dislikes": _("dislikes")}
 
@@ -26,7 +26,7 @@ def portrait(stored: Mapping[str, Any]) -> dict[str, Any]:
         shown["tail"] = charts.columns(gettext("Item"), ranks, {gettext("readers"): tail["readers"]})
         shown["head"] = percent(tail["head"])
     if ratings := stored["ratings"]:
-        labels = [number(value, 0 if value == int(value) else 1) for value, _ in ratings]
+        labels = [rating(value) for value, _ in ratings]
         shown["ratings"] = charts.columns(gettext("Rating"), labels, {gettext("ratings"): [n for _, n in ratings]})
     if maps := stored["maps"]:
         shown["maps"] = _maps(maps)

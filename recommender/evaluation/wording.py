@@ -58,6 +58,11 @@ def number(value: float, decimals: int = 0) -> str:
     return number_format(f"{value:.{decimals}f}", decimals, force_grouping=True)
 
 
+def rating(value: float) -> str:
+    """With the decimals that it needs, up to two."""
+    return number(value, len(f"{value:.2f}".rstrip("0").partition(".")[2]))
+
+
 def percent(share: float, decimals: int = 0) -> str:
     return gettext("%(number)s%%") % {"number": number(100 * share, decimals)}
 

@@ -22,6 +22,13 @@ def test_each_list_has_its_own_kind_of_every_model(planted, boss):
     assert f"{article(7).title} reader3 disliked" in words(likes) and likes.context["cl"].result_count == 481
 
 
+@pytest.mark.parametrize("value", [3.25, 0.5, 10])
+def test_a_rating_is_shown_as_it_was_given(planted, boss, declare, value):
+    declare(rating_scale=(0, 10), rating_step=0.25)
+    shortcuts.rate(reader(1), article(0), value)
+    assert f"reader1 rated {value} " in words(boss.get(url("rating_changelist")))
+
+
 def test_a_full_page_costs_no_more_queries_than_one_row(planted, boss):
     def queries(name):
         with CaptureQueriesContext(connection) as captured:

@@ -23,3 +23,18 @@ def test_the_pages_are_accessible_in_both_modes_and_fit_a_phone(live_server, bui
             # Only our part of the page: the rest is Django's.
             found = Axe().run(page, context=".rec").response["violations"]
             assert [(rule["id"], node["html"]) for rule in found for node in rule["nodes"]] == []
+
+
+def test_the_breadcrumbs_look_like_the_admins_own(live_server, boss, open_page):  # noqa: F811
+    page, looks = open_page(base_url=live_server.url), []
+    page.context.add_cookies([{"name": "sessionid", "value": boss.session.session_key, "url": live_server.url}])
+    for name in "dashboard", "like_changelist":
+        page.goto(url(name))
+        bar = page.locator(".breadcrumbs")
+        looks.append(
+            [
+                bar.evaluate("bar => ['background', 'color', 'padding'].map(name => getComputedStyle(bar)[name])"),
+                bar.get_by_role("link").first.evaluate("link => getComputedStyle(link).color"),
+            ]
+        )
+    assert looks[0] == looks[1]

@@ -7,6 +7,7 @@ from django.urls import reverse
 
 from recommender.models import Delivery, Issue, Rule, Tally
 from recommender.newsletter import is_unsubscribed, unsubscribe
+from recommender.registry import all_recommenders
 from tests.newsletter.everyone_subscribes import site_settings
 from tests.newsletter.letters import articles, click_paths, send, unsubscribe_path
 from tests.services import celery_client, celery_worker, redis_server, site_environment, wait_for
@@ -45,6 +46,11 @@ def test_a_rule_made_in_the_admin_applies_at_once(client, editor):
     assert "In force" in page
     client.post(url("rule_change", Rule.objects.get()), {**RULE, "label": "site.video", "key": "05"})
     assert listed(reader(0), 1) == [5]
+
+
+def test_among_several_models_none_is_chosen_beforehand(client, editor):
+    choices = client.get(url("rule_add")).context["adminform"].form.fields["label"].choices
+    assert [label for label, _ in choices] == ["", *(each.label for each in all_recommenders())]
 
 
 def test_a_rule_that_covers_nothing_is_kept_with_a_warning(client, editor):

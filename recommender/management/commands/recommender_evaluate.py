@@ -9,7 +9,7 @@ from django.core.management import CommandError, CommandParser
 
 from recommender.building.leases import Busy
 from recommender.core.evaluation.report import NoTimes, Plan, evaluate
-from recommender.evaluation.given import read_test_file
+from recommender.evaluation.held_out import read_test_file
 from recommender.evaluation.printing import as_text
 from recommender.evaluation.runs import run_evaluation
 from recommender.files.datasets import read_dataset
