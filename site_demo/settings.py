@@ -4,6 +4,7 @@ import os
 import zlib
 from pathlib import Path
 
+import django
 from celery.schedules import crontab
 
 BASE_DIR = Path(__file__).resolve().parent
@@ -67,7 +68,10 @@ TIME_ZONE = "UTC"
 LOGIN_REDIRECT_URL = "home"
 # Browsers share cookies between ports, and the developer's own site may be on the next one.
 SESSION_COOKIE_NAME = f"demo_session_{DEMO_PORT}"
-EMAIL_BACKEND = "django.core.mail.backends.console.EmailBackend"
+if django.VERSION >= (6, 1):
+    MAILERS = {"default": {"BACKEND": "django.core.mail.backends.console.EmailBackend"}}
+else:
+    EMAIL_BACKEND = "django.core.mail.backends.console.EmailBackend"
 DEFAULT_FROM_EMAIL = "The Long Table <letters@example.com>"
 
 RECOMMENDER = {"BASE_URL": f"http://localhost:{DEMO_PORT}"}

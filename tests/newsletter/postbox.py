@@ -5,6 +5,7 @@ import email
 import email.policy
 from contextlib import contextmanager
 
+import django
 from aiosmtpd.controller import Controller
 
 from tests.services import free_port
@@ -12,13 +13,16 @@ from tests.services import free_port
 HANG_UP, STALL, LEAVE = "hang up", "stall", "leave"
 
 
+def mail_settings(port, with_mailers=django.VERSION >= (6, 1)):
+    backend = "django.core.mail.backends.smtp.EmailBackend"
+    if with_mailers:
+        return {"MAILERS": {"default": {"BACKEND": backend, "OPTIONS": {"host": "127.0.0.1", "port": port}}}}
+    return {"EMAIL_BACKEND": backend, "EMAIL_HOST": "127.0.0.1", "EMAIL_PORT": port}
+
+
 class Postbox:
     def __init__(self, port):
-        self.settings = {
-            "EMAIL_BACKEND": "django.core.mail.backends.smtp.EmailBackend",
-            "EMAIL_HOST": "127.0.0.1",
-            "EMAIL_PORT": port,
-        }
+        self.port, self.settings = port, mail_settings(port)
         self.recipients, self.raw, self.peers = [], [], []
         self.at_rcpt, self.at_data = {}, {}  # an address: the answer to it
         self.after = {}  # how many letters have come: HANG_UP or STALL in place of the last answer, or LEAVE after it
@@ -58,7 +62,7 @@ class Postbox:
 @contextmanager
 def postbox():
     box = Postbox(free_port())
-    controller = Controller(box, "127.0.0.1", box.settings["EMAIL_PORT"], server_hostname="postbox", ready_timeout=60)
+    controller = Controller(box, "127.0.0.1", box.port, server_hostname="postbox", ready_timeout=60)
     controller.start()
     try:
         yield box

@@ -7,13 +7,13 @@ from django.core.mail.backends import locmem
 from django.core.management import CommandError
 from django.db import connections, transaction
 from django.db.models import Sum
-from django.test import TestCase
+from django.test import TestCase, override_settings
 
 from recommender import Recommender, tasks
 from recommender.models import Delivery, Issue, Tally
 from recommender.newsletter import sending, unsubscribe
 from tests.newsletter.letters import EVERYONE, articles, run, send
-from tests.newsletter.postbox import HANG_UP, LEAVE
+from tests.newsletter.postbox import HANG_UP, LEAVE, mail_settings, postbox
 from tests.services import free_port
 from tests.site.models import Article, User
 from tests.site.planted import reader
@@ -85,14 +85,12 @@ def test_an_outage_does_not_run_through_the_list(smtp):
 
 
 @pytest.mark.parametrize("trouble", ["down", "refuses the sender"])
-def test_a_server_that_takes_nothing_costs_nobody_their_letter(smtp, settings, trouble):
-    if trouble == "down":
-        settings.EMAIL_PORT = free_port()
-    smtp.most_on_a_connection = 0
-    with pytest.raises(CommandError, match="takes no letters"):
+def test_a_server_that_takes_nothing_costs_nobody_their_letter(smtp, trouble):
+    port, smtp.most_on_a_connection = free_port() if trouble == "down" else smtp.port, 0
+    with override_settings(**mail_settings(port)), pytest.raises(CommandError, match="takes no letters"):
         run("--send")
     assert "takes no letters" in Issue.objects.get().problem
-    settings.EMAIL_PORT, smtp.most_on_a_connection = smtp.settings["EMAIL_PORT"], None
+    smtp.most_on_a_connection = None
     run("--send")
     assert smtp.recipients == EVERYONE
 
@@ -211,12 +209,18 @@ def test_a_sender_may_have_any_name_that_is_valid_in_a_header(smtp, settings, se
     assert smtp.recipients == EVERYONE
 
 
-def test_letters_go_through_the_sites_default_mailer_and_never_wait_for_ever(smtp, settings):
-    if hasattr(mail, "mailers"):
-        options = {"host": settings.EMAIL_HOST, "port": settings.EMAIL_PORT}
-        settings.MAILERS = {"default": {"BACKEND": settings.EMAIL_BACKEND, "OPTIONS": options}}
+def test_letters_go_through_the_sites_default_mailer_and_never_wait_for_ever(smtp):
     assert sending.Mailer().backend.timeout == 60
     run("--send")
+    assert smtp.recipients == EVERYONE
+
+
+@pytest.mark.filterwarnings("ignore:.*(EMAIL_|MAILERS|get_connection)")
+def test_a_site_may_still_have_the_settings_from_before_mailers(settings):
+    del settings.MAILERS
+    with postbox() as smtp, override_settings(**mail_settings(smtp.port, with_mailers=False)):
+        assert sending.Mailer().backend.timeout == 60
+        run("--send")
     assert smtp.recipients == EVERYONE
 
 
