@@ -1,6 +1,7 @@
 """Reading what the site's table says about its items."""
 
 import hashlib
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 from typing import Any, NamedTuple
@@ -15,6 +16,7 @@ from recommender.registry import Recommender
 
 # Longer text is cut as it is read, so that a chunk of items always fits in memory.
 MAX_FIELD_CHARACTERS = 200_000
+_INLINED_FILE = re.compile(r";base64,[A-Za-z0-9+/=\r\n]++")  # one pasted image can be longer than that
 # A story is described by this many of its translations or revisions.
 MEMBERS_DESCRIBED = 4
 
@@ -117,4 +119,5 @@ def _values(rows: QuerySet[Any], keys: Iterable[str], *lookups: str) -> Iterator
 
 
 def _text(value: object) -> str:
-    return "" if value is None else str(value)[:MAX_FIELD_CHARACTERS]
+    text = "" if value is None else str(value)
+    return text if len(text) <= MAX_FIELD_CHARACTERS else _INLINED_FILE.sub("", text)[:MAX_FIELD_CHARACTERS]

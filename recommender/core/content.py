@@ -56,9 +56,8 @@ class ContentScorer(Scorer):
 
     def rank(self, histories: Histories, n: int, among: Ints | None = None, near: int | None = None) -> Ranking:
         ranking = Ranking.blank(len(histories), n)
-        starts = histories.events.reader.searchsorted(np.arange(len(histories) + 1))
-        for row in range(0 if self._keywords.empty else len(histories)):
-            items, weights = taste(histories.events[starts[row] : starts[row + 1]], self.scene.scale)
+        for row, history in enumerate(() if self._keywords.empty else histories.each()):
+            items, weights = taste(history, self.scene.scale)
             if near is None:
                 found, scores = self._suiting(items, weights, n, among, histories.barred[row])
                 best = best_first(scores, n)

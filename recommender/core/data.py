@@ -7,12 +7,13 @@ Times are Unix seconds, and 0 means unknown.
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from recommender.core.arrays import NO_ROWS, Floats, Ints, Mask, Ragged, run_starts, spans
+from recommender.core.arrays import NO_ROWS, Floats, Ints, Mask, Ragged, locate, run_starts, spans
 from recommender.core.codes import Kind
 from recommender.core.ordering import order_by
 
@@ -151,6 +152,11 @@ class Histories:
     def __len__(self) -> int:
         return len(self.readers)
 
+    def each(self) -> Iterator[Log]:
+        """Each reader's events."""
+        starts = self.events.reader.searchsorted(np.arange(len(self) + 1))
+        return (self.events[start:end] for start, end in pairwise(starts.tolist()))
+
     def take(self, positions: Ints) -> Histories:
         owners = self.events.reader
         starts, ends = (owners.searchsorted(positions.astype(owners.dtype), side) for side in ("left", "right"))
@@ -187,6 +193,10 @@ class Scene:
     @property
     def n_built(self) -> int:
         return self.n_items - len(self.fresh)
+
+    def eligible(self, items: Ints, among: Ints | None) -> Mask:
+        """Whether each item is in `among`, which is sorted, or is listed if that is not given."""
+        return self.listed[items] if among is None else locate(among, items) >= 0
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from recommender.core.codes import Why
 from recommender.core.data import Dataset, Scene
 from recommender.core.scoring import Ranking
 from recommender.core.text.distinct import add_up, without
-from recommender.core.text.matcher import SHORTLIST, Matcher, eligible, shortlist
+from recommender.core.text.matcher import SHORTLIST, Matcher, shortlist
 
 POPULARITY_POWER = 0.1
 SHRINK = 5.0  # readers added to each item's count, so that one chance co-reader proves little
@@ -68,7 +68,7 @@ class Related:
         others, overlap = self._co_read(item)
         page = np.array([item])
         by_text = shortlist(self._text, page, np.ones(1), self._scene, among, n, page)
-        allowed = eligible(others, self._scene, among)
+        allowed = self._scene.eligible(others, among)
         co_read = others[allowed][best_first(overlap[allowed], max(SHORTLIST, 2 * n) + 1)]
         items = np.sort(np.append(by_text, without(co_read, np.append(by_text, item), self._scene.n_items)))
         by_readers = np.empty(self._scene.n_items)  # only the cells that are written are read

@@ -88,9 +88,8 @@ class Scorer:
         They come from `among` (sorted, whether listed or not) if it is given, and otherwise from the listed items.
         """
         ranking = Ranking.blank(len(histories), n)
-        starts = histories.events.reader.searchsorted(np.arange(len(histories) + 1))
-        for row in range(len(histories)):
-            scores = self.scores(histories.events[starts[row] : starts[row + 1]])
+        for row, history in enumerate(histories.each()):
+            scores = self.scores(history)
             items = self.best(scores, n, among, histories.barred[row])
             ranking.put(row, items, scores[items], self.why)
         return ranking

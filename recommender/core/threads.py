@@ -1,9 +1,13 @@
 """Runs a compiled loop on every CPU."""
 
+import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
-from recommender.core.kernel.inputs import usable_cpus
+
+def usable_cpus() -> int:
+    """The CPUs that this process may run on, which a container can limit."""
+    return os.process_cpu_count() or 1
 
 
 def share_out(loop: Callable[..., None], *arguments: object) -> None:

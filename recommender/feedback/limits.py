@@ -17,10 +17,10 @@ def may_write(reader: Reader, channel: str = "feedback") -> bool:
     most = options().WRITES_PER_MINUTE
     if most is None or reader.request is None:
         return True
-    return within(most, 60, channel, reader.identity or client_of(reader.request))
+    return is_allowed(most, 60, channel, reader.identity or client_of(reader.request))
 
 
-def within(most: int, seconds: int, *subject: object) -> bool:
+def is_allowed(most: int, seconds: int, *subject: object) -> bool:
     """Count one more for the subject, and tell whether this period has had at most `most`."""
     name = hashlib.blake2s(repr((clock.now() // seconds, subject)).encode()).hexdigest()
     count = counters.get(name, 0) + 1

@@ -45,7 +45,7 @@ def record_read(who: Who, item: Model) -> None:
     keeps_history = may_give_feedback(recommender, reader)
     if reader.request is not None and not (keeps_history and reader.identity):
         subject = limits.client_of(reader.request), recommender.label, recommender.key(item)
-        if not limits.within(NEW_VISITS_PER_HOUR if keeps_history else 1, 3600, *subject):
+        if not limits.is_allowed(NEW_VISITS_PER_HOUR if keeps_history else 1, 3600, *subject):
             return
     if keeps_history:
         _write(reader, item, Kind.READ, 1.0)

@@ -22,6 +22,8 @@ _PLAIN = re.compile(r"-?[1-9][0-9]{0,17}")
 # pandas writes 12.0 for a column that once had a gap, and R writes 1e+05. Past these lengths, digits have been lost.
 _WITH_POINT = re.compile(r"(-?[0-9]{1,15})[.,]0{1,2}")
 _WITH_EXPONENT = re.compile(r"-?[0-9](?:[.,][0-9]+)?[eE]\+[0-9]{1,2}")
+SMALL_INTEGERS = 2**24
+_EMPTY_OR_PADDED = re.compile(r",(?:,|0[0-9])")
 LARGEST_UNROUNDED = 10**11
 _GROUPED = re.compile(r"(?![0-9]{1,3}\.000$)[1-9][0-9]{0,2}([,. '])[0-9]{3}(?:\1[0-9]{3}){0,3}")
 
@@ -75,6 +77,7 @@ class Numbering(dict[str, int]):
         self.column, self.parse, self.problems = column, parse, problems
         self.numbers: dict[str, int] = {}
         self.faults: list[Problem] = []
+        self._table = np.zeros(0, np.int32)  # the number of each small integer, plus 1
 
     def __missing__(self, cell: str) -> int:
         try:
@@ -87,9 +90,27 @@ class Numbering(dict[str, int]):
         return self[cell]
 
     def of(self, lines: Sequence[int], cells: Sequence[str]) -> Ints:
-        numbers = np.fromiter(map(self.__getitem__, cells), np.int32, len(cells))
+        numbers = self._of_small_integers(cells)
+        if numbers is None:
+            numbers = np.fromiter(map(self.__getitem__, cells), np.int32, len(cells))
         for at in np.flatnonzero(numbers < 0).tolist():
             self.problems.add(lines[at], self.faults[~numbers[at]])
+        return numbers
+
+    def _of_small_integers(self, cells: Sequence[str]) -> Ints | None:
+        """Usual keys are looked up in a table, which stays in the processor's cache long after a dict has left it."""
+        text = f",{','.join(cells)},"
+        if not (text.isascii() and text.encode().replace(b",", b"").isdigit()) or _EMPTY_OR_PADDED.search(text):
+            return None
+        values = np.fromstring(text[1:-1], np.int64, sep=",")
+        if len(values) != len(cells) or (largest := int(values.max())) >= SMALL_INTEGERS:
+            return None
+        if largest >= len(self._table):
+            self._table = np.pad(self._table, (0, 2 ** largest.bit_length() - len(self._table)))
+        numbers: Ints = self._table[values] - 1
+        new = np.flatnonzero(numbers < 0)
+        numbers[new] = [self[cells[at]] for at in new.tolist()]
+        self._table[values[new]] = numbers[new] + 1
         return numbers
 
 

@@ -44,7 +44,7 @@ def client_identity(reader: Reader) -> Identity:
 
 
 def is_first_this_hour(client: Identity, event: str, token: str) -> bool:
-    return limits.within(1, 3600, client, event, token)
+    return limits.is_allowed(1, 3600, client, event, token)
 
 
 def _valid_tokens(name: str, tokens: object) -> set[str]:

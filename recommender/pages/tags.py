@@ -144,7 +144,7 @@ def _report(kind: str, widget: Widget | None, error: Exception) -> None:
         raise error
     if widget and not is_mistake:
         report_fault(widget.labels[0], f"The {kind} tag was left empty.")
-    elif limits.within(1, 60, "empty tag", kind, type(error)):
+    elif limits.is_allowed(1, 60, "empty tag", kind, type(error)):
         logger.error("The %s tag was left empty.", kind, exc_info=error)
 
 

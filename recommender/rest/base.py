@@ -80,7 +80,7 @@ class Endpoint(APIView):
         except exceptions.APIException:
             raise
         except Exception:
-            if limits.within(1, 60, "throttles failed"):
+            if limits.is_allowed(1, 60, "throttles failed"):
                 logger.exception("The site's throttles failed, so requests go through without them.")
 
     def check_visitors_token(self) -> None:

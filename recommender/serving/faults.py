@@ -5,7 +5,7 @@ import sys
 
 from django.utils import timezone
 
-from recommender.feedback.limits import within
+from recommender.feedback.limits import is_allowed
 from recommender.models import Catalogue
 from recommender.models.base import savepoints
 
@@ -17,7 +17,7 @@ def report_fault(label: str, message: str) -> None:
     error = sys.exception()
     if error and not (str(error) and str(error) in message):
         message = f"{message} {type(error).__name__}: {error}"
-    if not within(1, 60, "fault", label, message):
+    if not is_allowed(1, 60, "fault", label, message):
         return
     logger.error("%s: %s", label, message, exc_info=error)
     try:

@@ -1,3 +1,5 @@
+from __future__ import annotations
+
 from dataclasses import dataclass
 from numbers import Real
 from typing import TYPE_CHECKING

@@ -10,10 +10,11 @@ from django.db.backends.signals import connection_created
 from django.utils import timezone
 
 from recommender import shortcuts
-from recommender.building import columns, snapshot
+from recommender.building import columns, items, snapshot
 from recommender.building.activation import activate, active_build, stored_builds
 from recommender.building.health import health_of
 from recommender.building.leases import lease
+from recommender.core.text.markup import plain_text
 from recommender.models import BuildChunk, Feedback, ReaderKey
 from recommender.registry import get_recommender
 from recommender.signals import build_finished
@@ -83,6 +84,13 @@ def test_other_connections_read_the_same_data_and_are_closed(transactional_db, m
     paged = snapshot.take_snapshot(get_recommender(Article)).data.log
     assert len(whole) == 480 and all(map(np.array_equal, whole.columns(), paged.columns(), strict=True))
     assert len(opened) >= 5 and all(each.connection is None for each in opened)
+
+
+def test_text_after_a_large_inlined_image_is_read(db):
+    Article.objects.create(pk=1, body=f'<img src="data:image/png;base64,{"Ab+/" * 100_000}=">comet {"tail " * 100_000}')
+    [document] = items.read_documents(get_recommender(Article), ["1"])
+    assert len(document.fields[1]) == items.MAX_FIELD_CHARACTERS
+    assert plain_text(document.fields[1]).split()[:2] == ["comet", "tail"]
 
 
 def test_values_and_times_are_read_exactly(db, declare):

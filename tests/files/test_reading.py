@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from recommender.files import lines
 from recommender.files.cells import as_text, from_text
 from recommender.files.format import Format
-from recommender.files.naming import free_key
+from recommender.files.naming import Numbering, free_key
 from recommender.files.problems import BadFile, Problems
 from recommender.files.rows import read_rows
 from recommender.files.times import LATEST, Times
@@ -293,3 +293,11 @@ def test_a_guarded_cell_is_no_formula_and_reads_back(cell):
     guarded = as_text(cell)
     assert from_text(guarded) == cell
     assert not guarded.lstrip().startswith(("=", "+", "@", "-")) or float(guarded) <= 0
+
+
+@fuzz
+@given(st.lists(st.lists(st.sampled_from(["0", "7", "07", "12", "1,2", "", "٧", "7 ", "9" * 8, "9" * 30]), max_size=4)))
+def test_keys_are_numbered_alike_whatever_shares_their_chunk(chunks):
+    together, alone = (Numbering("user", free_key, Problems("file", tolerated=True)) for _ in range(2))
+    for cells in chunks:
+        assert together.of(range(len(cells)), cells).tolist() == [alone[cell] for cell in cells]

@@ -20,6 +20,7 @@ from recommender.core.knn.peers import similar_peers
 from recommender.core.ratings.stack import Stack
 from recommender.core.related import Related
 from recommender.core.scoring import Ranking, Scorer
+from recommender.core.threads import usable_cpus
 
 COMPILE_FROM = 200  # readers in one call; fewer are not worth loading numba for
 BLOCK = 125  # readers whose signals fit in the processor's cache together
@@ -76,8 +77,6 @@ class AutoScorer(Scorer):
             for row in range(len(histories)):
                 fill(row, 1, FOR_ONE_READER)
             return ranking
-        from recommender.core.kernel.inputs import usable_cpus
-
         engine = for_many_readers()
         with ThreadPoolExecutor(min(usable_cpus(), MAX_THREADS)) as pool:
             list(pool.map(lambda start: fill(start, BLOCK, engine), range(0, len(histories), BLOCK)))

@@ -1,6 +1,5 @@
 """Checks the kernel's arguments and brings them to the few forms that the compiled loops take."""
 
-import os
 from numbers import Integral
 from typing import Any, NamedTuple, cast
 
@@ -9,6 +8,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from scipy import sparse
 
 from recommender.core.arrays import Arrays
+from recommender.core.threads import usable_cpus
 
 type Matrix = sparse.sparray[Any, Any] | sparse.spmatrix[Any]
 type Found = sparse.csr_array[np.float32]
@@ -88,11 +88,6 @@ def as_job(height: int, k: int, threads: int | None, rows: range | None) -> Job:
     if not isinstance(rows, range) or rows.step != 1 or not 0 <= rows.start <= rows.stop <= height:
         raise ValueError(f"rows must be a range of consecutive rows within range(0, {height}), not {rows!r}.")
     return Job(rows, _positive(k, "k"), usable_cpus() if threads is None else _positive(threads, "threads"))
-
-
-def usable_cpus() -> int:
-    """How many CPUs this process may run on."""
-    return os.process_cpu_count() or 1
 
 
 def _as_csr(matrix: Any, name: str) -> sparse.csr_array[Any]:

@@ -1,5 +1,7 @@
 """The k largest entries in each row of a scaled sparse product."""
 
+from __future__ import annotations
+
 import math
 from typing import TYPE_CHECKING
 

@@ -1,5 +1,7 @@
 """Each row's most similar other rows."""
 
+from __future__ import annotations
+
 from numbers import Real
 from typing import TYPE_CHECKING
 

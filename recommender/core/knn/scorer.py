@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recommender.core.arrays import Arrays, Floats, Ints, Mask, best_first, locate, nest, part
+from recommender.core.arrays import Arrays, Floats, Ints, best_first, locate, nest, part
 from recommender.core.codes import Kind, Why
 from recommender.core.data import Dataset, Histories, Scene
 from recommender.core.knn.measures import FAINTEST
@@ -71,7 +71,7 @@ class NeighbourScorer(Scorer, ABC):
             if related is not None:
                 items, scores = related[0], _related_scores(*related, items, scores)
                 weights = scores
-            eligible = self._eligible(items, among)
+            eligible = self.scene.eligible(items, among)
             barred = locate(items, histories.barred[position])
             eligible[barred[barred >= 0]] = False
             order = scores + 0.5 * 10.0**-DECIMALS * weights / (1 + weights)
@@ -116,11 +116,8 @@ class NeighbourScorer(Scorer, ABC):
         backed = np.flatnonzero(tally.weight > 0 if self.model.kind == Kind.RATING else tally.mean() > FAINTEST)
         return items[backed], scores[backed].round(DECIMALS), tally.weight[backed]
 
-    def _eligible(self, items: Ints, among: Ints | None) -> Mask:
-        return self.scene.listed[items] if among is None else locate(among, items) >= 0
-
     def _closest_items(self, item: int, items: Ints, similarities: Floats, n: int, among: Ints | None) -> Ranking:
-        best = best_first(np.where(self._eligible(items, among), similarities, np.nan), n)
+        best = best_first(np.where(self.scene.eligible(items, among), similarities, np.nan), n)
         return Ranking.single(items[best], similarities[best], Why.RELATED, item)
 
 

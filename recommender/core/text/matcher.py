@@ -4,7 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
-from recommender.core.arrays import Floats, Ints, Mask, locate
+from recommender.core.arrays import Floats, Ints
 from recommender.core.data import Scene
 from recommender.core.text.distinct import without
 
@@ -43,16 +43,12 @@ def shortlist(
     # The second search is for when most of the best matches are hidden.
     for wanted in (2 * size + len(barred), scene.n_items):
         matches, _ = matcher.matches(items, weights, wanted)
-        found = without(matches[eligible(matches, scene, among)], barred, scene.n_items)
+        found = without(matches[scene.eligible(matches, among)], barred, scene.n_items)
         if len(matches) < wanted or len(found) >= size:
             break
     if among is not None and len(found) < n:  # the index keeps only each term's best items
         return np.union1d(found, without(among[-SCORE_ALL:], barred, scene.n_items))
     return np.sort(found[:size])
-
-
-def eligible(items: Ints, scene: Scene, among: Ints | None) -> Mask:
-    return scene.listed[items] if among is None else locate(among, items) >= 0
 
 
 def unit(vectors: Floats) -> Floats:
