@@ -53,8 +53,8 @@ def prune(label: str) -> None:
     # A newer one that is being written belongs to a rebuild that has taken over from this one.
     builds = Build.objects.filter(label=label, pk__lte=stored[0].pk)
     dead = builds.filter(state__in=[Build.State.PRUNED, Build.State.WRITING])
-    # A few at a time, so that readers' writes get their turn on SQLite.
-    for some in batched(list(BuildChunk.objects.filter(build__in=dead).values_list("pk", flat=True)), 8):
+    chunks = list(BuildChunk.objects.filter(build__in=dead).values_list("pk", flat=True))
+    for some in batched(chunks, BuildChunk.PER_COMMIT):
         BuildChunk.objects.filter(pk__in=some).delete()
     builds.filter(state=Build.State.WRITING).delete()
     for oldest in builds.order_by("-pk").values_list("pk", flat=True)[HISTORY_LENGTH : HISTORY_LENGTH + 1]:

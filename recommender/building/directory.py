@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
+from operator import attrgetter
 from typing import Self
 
 import numpy as np
@@ -39,21 +40,23 @@ class Directory:
     @classmethod
     def of(cls, items: Sequence[Item], users: Iterable[str], visitors: Iterable[str]) -> Self:
         """`items` has the published ones first."""
+        keys, published, story_of, listed = (list(map(attrgetter(field), items)) for field in Item._fields)
         stories: dict[str | int, int] = {}
-        rows = np.array([stories.setdefault(item.story or at, len(stories)) for at, item in enumerate(items)], np.int32)
-        keys = encode(item.key for item in items)
-        members, by_key = Ragged.group(rows, np.arange(len(rows)), len(stories)), keys.argsort()
+        rows = np.arange(len(items), dtype=np.int32)
+        if any(story_of):
+            rows[:] = [stories.setdefault(story or at, len(stories)) for at, story in enumerate(story_of)]
+        encoded, named = encode(keys), sorted(story for story in stories if isinstance(story, str))
+        members, by_key = Ragged.group(rows, np.arange(len(rows)), len(stories or items)), encoded.argsort()
         first = members.values[members.starts[:-1]]
-        named = sorted(story for story in stories if isinstance(story, str))
         return cls(
-            item_keys=keys[by_key],
+            item_keys=encoded[by_key],
             item_rows=rows[by_key],
             member_starts=members.starts,
-            member_keys=keys[members.values],
+            member_keys=encoded[members.values],
             story_keys=encode(named),
             story_rows=np.array([stories[story] for story in named], np.int32),
-            published=np.array([item.published for item in items])[first],
-            listed=np.array([item.listed for item in items], np.bool_)[first],
+            published=np.array(published)[first],
+            listed=np.array(listed, np.bool_)[first],
             user_keys=np.sort(encode(users)),
             visitor_keys=np.sort(encode(visitors)),
         )

@@ -3,7 +3,8 @@
 import hashlib
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import zip_longest
+from itertools import repeat, zip_longest
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from django.conf import global_settings, settings
@@ -44,10 +45,15 @@ def items_by_key(recommender: Recommender, keys: Sequence[str], database: str | 
 
 def _items(recommender: Recommender, rows: QuerySet[Any], listed: bool) -> Iterator[Item]:
     date, story = recommender.date_field, recommender.story_field
-    for row in rows.values_list("pk", *filter(None, [date, story])):
-        has_story = story and row[-1] not in (None, "")
-        digest = hashlib.blake2b(str(row[-1]).encode(), digest_size=12).hexdigest() if has_story else ""
-        yield Item(str(row[0]), clock.to_seconds(row[1]) if date else 0.0, digest, listed)
+    found = list(rows.values_list("pk", *filter(None, [date, story])))
+    keys = map(str, map(itemgetter(0), found))
+    times = map(clock.to_seconds, map(itemgetter(1), found)) if date else repeat(0.0)
+    stories = map(_digest, map(itemgetter(-1), found)) if story else repeat("")
+    return map(Item._make, zip(keys, times, stories, repeat(listed), strict=False))
+
+
+def _digest(story: object) -> str:
+    return "" if story in (None, "") else hashlib.blake2b(str(story).encode(), digest_size=12).hexdigest()
 
 
 def story_mates(recommender: Recommender, keys: Sequence[str]) -> list[str]:

@@ -2,20 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from recommender.building.directory import Directory
 from recommender.building.snapshot import Snapshot
-from recommender.core.arrays import Arrays, Ints, nest, part, run_starts
+from recommender.core.arrays import Arrays, Ints, Mask, locate, nest, part, run_starts
+from recommender.core.data import Log
 from recommender.strategies import Strategy
 
 
 @dataclass(frozen=True, eq=False)
 class Trained:
     directory: Directory
-    touched: Ints  # the sorted pairs of a reader and an item that the build has seen
+    touched: Ints  # sorted: a reader times the number of items, plus an item, for each pair that the build has seen
     built_at: float
     last_feedback_id: int
     first_open_hour: int
@@ -24,7 +25,11 @@ class Trained:
 
     @classmethod
     def fit(cls, snapshot: Snapshot, strategies: Mapping[str, Strategy], previous: Trained | None = None) -> Self:
-        data, pairs = snapshot.data, np.sort(snapshot.data.log.pairs())
+        data = snapshot.data
+        pairs: Any = data.log.reader.astype(np.uint32 if (data.n_readers + 1) * data.n_items < 2**32 else np.int64)
+        pairs *= data.n_items
+        pairs += data.log.item.view(np.uint32)
+        pairs.sort()
         return cls(
             directory=snapshot.directory,
             touched=pairs[run_starts(pairs)],
@@ -63,5 +68,13 @@ class Trained:
         return next((self.fitted[name] for name, settings in self.settings.items() if settings == repr(strategy)), None)
 
     def items_of(self, reader: int) -> Ints:
-        start, end = self.touched.searchsorted([reader << 32, (reader + 1) << 32])
-        return self.touched[start:end] & 0xFFFFFFFF
+        first = reader * self.directory.n_items
+        start, end = self.touched.searchsorted(np.array([first, first + self.directory.n_items], self.touched.dtype))
+        return (self.touched[start:end] - first).astype(np.int32)
+
+    def has_seen(self, log: Log) -> Mask:
+        """For each event, whether the build knows that reader to have met that item."""
+        n_readers, n_items = self.directory.n_readers, self.directory.n_items
+        pairs = (log.reader.astype(np.int64) * n_items + log.item).astype(self.touched.dtype)
+        seen: Mask = (log.reader < n_readers) & (log.item < n_items) & (locate(self.touched, pairs) >= 0)
+        return seen

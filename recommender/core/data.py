@@ -87,8 +87,11 @@ class Log:
 
     def first_touches(self) -> Log:
         """Each reader's first event on each item, ordered by reader and item."""
+        pairs = self.pairs()
+        if (pairs[1:] > pairs[:-1]).all():
+            return self
         order = order_by(self.reader, self.item)
-        first, times = run_starts(self.pairs()[order]), self.time[order]
+        first, times = run_starts(pairs[order]), self.time[order]
         if not (first[1:] | (times[1:] >= times[:-1])).all():  # A log that is in order is spared this.
             order = order_by(self.reader, self.item, self.time)
         return self[order[first]]

@@ -10,7 +10,7 @@ import numpy as np
 from recommender.building.items import Item, has_text, items_by_key, read_documents, story_mates
 from recommender.building.snapshot import scale_of
 from recommender.building.trained import Trained
-from recommender.core.arrays import Ints, locate
+from recommender.core.arrays import Ints
 from recommender.core.codes import Kind
 from recommender.core.data import HOUR, Document, Log, Scene
 from recommender.core.lists import Lineup
@@ -126,7 +126,7 @@ class Stage:
         numbers = [newcomers.setdefault((readers[at], is_visitor[at]), len(newcomers)) for at in unknown.tolist()]
         rows[unknown] = directory.n_readers + np.array(numbers, np.intp)
         log = Log.of(rows, self.index.rows(items), kinds, values, times)
-        return log[(log.item >= 0) & (locate(self.trained.touched, log.pairs()) < 0)].settled()
+        return log[(log.item >= 0) & ~self.trained.has_seen(log)].settled()
 
     def _recent_anonymous(self) -> Log:
         if not self.news.anonymous:
