@@ -27,7 +27,7 @@ from recommender.serving.current import current_stage, knowing
 from recommender.serving.history import Audience, Past
 from recommender.serving.lists import Ask, serve
 from recommender.serving.shelf import querysets
-from recommender.serving.traffic import strategy_for
+from recommender.serving.traffic import strategy_chooser
 
 LENGTH, SEARCHED, HISTORY_SHOWN, KEYWORDS_SHOWN = 10, 100, 10, 12
 WORTH_NAMING = 0.05  # of an entry's signals
@@ -39,7 +39,7 @@ class Inspection:
     def __init__(self, recommender: Recommender, user: Any, item: Model | None, strategy: str | None) -> None:
         self.recommender, self.user, self.item = recommender, user, item
         self.reader = as_reader(user, recommender)
-        self.strategy = strategy_for(recommender, self.reader, strategy)
+        self.strategy = strategy_chooser(recommender, strategy)(self.reader)
         near = None if item is None else recommender.key(item)
         self.title = "" if item is None else recommender.get_title(item)
         self.ask = Ask(LENGTH, self.strategy, near, personal=user is not None or item is None)

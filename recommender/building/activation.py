@@ -11,6 +11,7 @@ from recommender.models.base import write_transaction
 
 # Lines of history that are kept for each model, after their arrays are gone.
 HISTORY_LENGTH = 500
+CHUNKS_PER_DELETE = 8  # few enough that readers' writes get their turn on SQLite
 
 #: Sent with `label`, so that this process serves the build at once.
 build_activated = Signal()
@@ -54,7 +55,7 @@ def prune(label: str) -> None:
     builds = Build.objects.filter(label=label, pk__lte=stored[0].pk)
     dead = builds.filter(state__in=[Build.State.PRUNED, Build.State.WRITING])
     chunks = list(BuildChunk.objects.filter(build__in=dead).values_list("pk", flat=True))
-    for some in batched(chunks, BuildChunk.PER_COMMIT):
+    for some in batched(chunks, CHUNKS_PER_DELETE):
         BuildChunk.objects.filter(pk__in=some).delete()
     builds.filter(state=Build.State.WRITING).delete()
     for oldest in builds.order_by("-pk").values_list("pk", flat=True)[HISTORY_LENGTH : HISTORY_LENGTH + 1]:

@@ -16,9 +16,8 @@ from django.db import connections
 
 from recommender.conf import options
 from recommender.core.arrays import Arrays
-from recommender.keys import batched
 from recommender.models import Build, BuildChunk
-from recommender.models.base import own_database, write_transaction
+from recommender.models.base import own_database
 
 logger = logging.getLogger(__name__)
 
@@ -37,11 +36,8 @@ def store(build: Build, arrays: Arrays) -> None:
     """Write the arrays' chunks, and set the build's layout, size and checksum without saving it."""
     blob, build.layout = _pack(arrays)
     build.size, build.checksum = len(blob), zlib.crc32(blob)
-    for starts in batched(range(0, len(blob), CHUNK_BYTES), BuildChunk.PER_COMMIT):
-        with write_transaction():
-            for start in starts:
-                data = bytes(blob[start : start + CHUNK_BYTES])
-                BuildChunk.objects.create(build=build, position=start // CHUNK_BYTES, data=data)
+    for position, start in enumerate(range(0, len(blob), CHUNK_BYTES)):
+        BuildChunk.objects.create(build=build, position=position, data=bytes(blob[start : start + CHUNK_BYTES]))
     # This only saves the next reader on this host a download, and that reader reports a folder that fails.
     with suppress(OSError):
         _write_file(_cache_path(build), [blob])

@@ -45,8 +45,6 @@ class Build(models.Model):
 
 
 class BuildChunk(models.Model):
-    PER_COMMIT = 8  # written or deleted together: few enough that readers' writes get their turn on SQLite
-
     build = models.ForeignKey(Build, models.CASCADE, db_index=False)
     position = models.PositiveIntegerField()
     data = models.BinaryField()

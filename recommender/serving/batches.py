@@ -15,11 +15,11 @@ from recommender.serving.lists import Ask, serve_group
 from recommender.serving.reasons import Explained
 from recommender.serving.results import Recommendation
 from recommender.serving.shelf import Shelf, narrowed, querysets
-from recommender.serving.traffic import named_strategy, page_traffic, strategy_for
+from recommender.serving.traffic import strategy_chooser
 
 USERS_PER_CHUNK = 4000
 # Instances and keys are kept from one chunk to the next, until there are this many.
-CACHED_ITEMS, CACHED_KEYS = 50_000, 500_000
+CACHED_ITEMS, CACHED_KEYS = 50_000, 1_000_000
 
 # Given a chunk's readers, the items that each must not be offered.
 Exclusions = Callable[[Sequence[Reader]], Mapping[Identity | None, Sequence[str]]]
@@ -41,6 +41,11 @@ class _Kept:
     instances: dict[str, Any] = field(default_factory=dict)
     keys_by_id: dict[int, str] = field(default_factory=dict)
 
+    def trim(self) -> None:
+        for cache, most in (self.instances, CACHED_ITEMS), (self.keys_by_id, CACHED_KEYS):
+            if len(cache) > most:
+                cache.clear()
+
 
 def serve_many(
     recommender: Recommender, users: Iterable[Who] | Manager[Any], ask: Ask, exclusions: Exclusions | None = None
@@ -55,8 +60,7 @@ def serve_many(
         for position, user in enumerate(chunk):
             served, member = lists[position]
             yield user, served[member]
-        if len(kept.instances) > CACHED_ITEMS or len(kept.keys_by_id) > CACHED_KEYS:
-            kept = _Kept()
+        kept.trim()
 
 
 def _serve_chunk(
@@ -86,14 +90,14 @@ def _one_by_one(users: Iterable[Who] | Manager[Any]) -> Iterator[Who]:
 def _groups(recommender: Recommender, readers: Sequence[Reader], ask: Ask) -> dict[tuple[Hashable, str], _Group]:
     published = recommender.get_queryset().all()
     groups: dict[tuple[Hashable, str], _Group] = {}
-    common_strategy = None if page_traffic(recommender) else named_strategy(recommender, ask.strategy)
+    strategy_for = strategy_chooser(recommender, ask.strategy)
     for position, reader in enumerate(readers):
         visible, candidates = querysets(recommender, published, reader)
         rights = (
             None if visible is published else _signature(visible),
             None if candidates is visible else _signature(candidates),
         )
-        name = rights, common_strategy or strategy_for(recommender, reader, ask.strategy)
+        name = rights, strategy_for(reader)
         if name not in groups:
             groups[name] = _Group(visible, candidates)
         groups[name].members.setdefault(reader.identity, []).append(position)

@@ -24,7 +24,7 @@ from recommender.serving.rules import Medium
 from recommender.serving.selection import Picks, Selection
 from recommender.serving.shelf import Shelf, added_conditions, narrowed, querysets, shares_rows
 from recommender.serving.stage import Stage
-from recommender.serving.traffic import strategy_for
+from recommender.serving.traffic import strategy_chooser
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +75,7 @@ def serve(recommender: Recommender, reader: Reader, ask: Ask, exclude: Any = ())
     """One reader's list."""
     if unknown := ask.filters.keys() - set(recommender.filter_fields):
         raise ValidationError(f"{min(unknown)!r} is not among the filter_fields of {recommender.label}.", code="filter")
-    strategy = strategy_for(recommender, reader, ask.strategy)
+    strategy = strategy_chooser(recommender, ask.strategy)(reader)
     published = recommender.get_queryset().all()
     visible, candidates = querysets(recommender, published, reader)
     eligible = narrowed(candidates, ask.within, ask.filters)

@@ -2,7 +2,7 @@
 
 import hashlib
 import random
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from django.core.exceptions import ValidationError
 
@@ -28,17 +28,21 @@ def page_traffic(recommender: Recommender) -> dict[str, float]:
     return {name: share for name, share in (recommender.traffic or {}).items() if share and name != SAME_PICKS}
 
 
-def strategy_for(recommender: Recommender, reader: Reader, name: object = None) -> str:
-    """The strategy that was asked for, or else the reader's arm of the live comparison."""
-    traffic = page_traffic(recommender)
-    if name is not None or not traffic:
-        return named_strategy(recommender, name)
-    if identity := reader.identity:
-        return arm_at(traffic, stable_share(identity, recommender.label))
-    if reader.request is None:
-        return named_strategy(recommender, None)
-    # Every list of one page view falls in the same arm.
-    return arm_at(traffic, vars(reader.request).setdefault("_recommender_share", random.random()))
+def strategy_chooser(recommender: Recommender, name: object = None) -> Callable[[Reader], str]:
+    """Gives each reader the strategy that was asked for, or else their arm of the live comparison."""
+    named, traffic = named_strategy(recommender, name), page_traffic(recommender) if name is None else {}
+
+    def choose(reader: Reader) -> str:
+        if not traffic:
+            return named
+        if identity := reader.identity:
+            return arm_at(traffic, stable_share(identity, recommender.label))
+        if reader.request is None:
+            return named
+        # Every list of one page view falls in the same arm.
+        return arm_at(traffic, vars(reader.request).setdefault("_recommender_share", random.random()))
+
+    return choose
 
 
 def stable_share(identity: Identity, purpose: str) -> float:

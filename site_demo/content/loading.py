@@ -12,7 +12,7 @@ from django.contrib.auth.models import User
 from django.core.management import call_command
 
 from recommender.registry import as_reader, get_recommender
-from recommender.serving.traffic import strategy_for
+from recommender.serving.traffic import strategy_chooser
 from site_demo.magazine.models import Article, Persona, Section, Tag
 
 EDITOR, PASSWORD = "editor", "demo"
@@ -97,7 +97,8 @@ def _load_articles(stories: dict[str, Story]) -> dict[str, Article]:
 def _load_logins(candidates: list[Candidate], users: dict[str, User]) -> None:
     password, recommender = make_password(PASSWORD), get_recommender(Article)
     # A persona in the comparison's other arm would only ever see the newest articles.
-    served = [each for each in candidates if strategy_for(recommender, as_reader(users[each.user])) == "auto"]
+    strategy_for = strategy_chooser(recommender)
+    served = [each for each in candidates if strategy_for(as_reader(users[each.user])) == "auto"]
     for username, name, interests in served[:PERSONAS]:
         User.objects.filter(username=username).update(password=password, email=f"{username}@example.com")
         Persona.objects.create(user=users[username], name=name, interests=interests)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from recommender.core.arrays import Floats, Ints, Ragged
+from recommender.core.kernel.instructions import prefetch
 from recommender.core.kernel.jit import compiled_in_place, fixed, helper
 from recommender.core.text import Keywords
 
@@ -60,6 +61,16 @@ def _vector(shelves: Shelves, item: Any) -> tuple[Ints, Floats]:
 
 
 @helper
+def _fetch_ahead(shelves: Shelves, items: Ints) -> None:
+    """On a large site, each item's terms would be a wait for memory."""
+    for item in items:
+        terms, weights = _vector(shelves, item)
+        for at in range(0, len(terms), 16):
+            prefetch(terms, np.uint64(at))
+            prefetch(weights, np.uint64(at))
+
+
+@helper
 def _add(profile: Floats, shelves: Shelves, item: Any, factor: Any) -> None:
     terms, weights = _vector(shelves, item)
     for at in range(len(terms)):
@@ -88,6 +99,7 @@ def _score(
     for reader in range(len(items)):
         if bounds[reader] == bounds[reader + 1]:
             continue
+        _fetch_ahead(shelves, items[reader])
         for at in range(bounds[reader], bounds[reader + 1]):
             _add(profile, shelves, liked[at], weights[at])
         for column in range(items.shape[1]):
