@@ -2,7 +2,6 @@
 
 import json
 import re
-import warnings
 from collections import deque
 from datetime import timedelta
 from functools import partial
@@ -19,6 +18,7 @@ from django.test import Client, RequestFactory
 from django.urls import reverse
 from django.utils import timezone
 
+from benchmarks.rebuild import plain_neighbours
 from recommender import shortcuts, tasks
 from recommender.building.activation import active_build, stored_builds
 from recommender.models import Catalogue, Feedback, Read
@@ -202,22 +202,11 @@ def administering(folder):
         yield f"Admin: {name}", [partial(answered, client.get, path, follow=True)] * 7
 
 
-def plain_neighbours():
-    """What a site would write in place of `ItemKNN`. It stores nothing."""
-    from implicit.nearest_neighbours import CosineRecommender
-    from scipy import sparse
-
-    pairs = np.array(Read.objects.values_list("reader_key", "item_key"))
-    places = tuple(np.unique(column, return_inverse=True)[1] for column in pairs.T)
-    with warnings.catch_warnings(action="ignore"):
-        CosineRecommender(K=ItemKNN().k).fit(sparse.csr_matrix((np.ones(len(pairs)), places)), show_progress=False)
-
-
 def neighbours(folder):
     get_recommender(Article).strategies = {"items": ItemKNN(feedback="reads")}
     shortcuts.rebuild(Article)
     yield "Rebuild with ItemKNN alone: Python", [partial(shortcuts.rebuild, Article)] * 3
-    yield "values_list and implicit's cosine model", [plain_neighbours] * 3
+    yield "values_list and implicit's cosine model", [partial(plain_neighbours, Read.objects.all(), ItemKNN().k)] * 3
 
 
 GROUPS = {

@@ -12,6 +12,7 @@ MAX_KEY_LENGTH = 255
 # Well within every supported database's limit on a query's parameters.
 KEYS_PER_QUERY = 5000
 
+_INLINE_FROM = 200  # integers; a shorter list has parameters, so that its statement is cached
 _ANY_TYPE: models.Field[Any, Any] = models.Field()
 
 
@@ -52,6 +53,8 @@ def with_keys[Rows: QuerySet[Any, Any]](queryset: Rows, keys: Iterable[str]) -> 
 
 def unprepared(values: Sequence[str] | Sequence[int]) -> RawSQL:
     """For an `in` lookup. The ORM would spend longer preparing each value than the database takes to find its row."""
+    if len(values) > _INLINE_FROM and set(map(type, values)) == {int}:  # and so would psycopg
+        return RawSQL(", ".join(map(str, values)), (), _ANY_TYPE)
     return RawSQL(", ".join(["%s"] * len(values)), values, _ANY_TYPE)
 
 

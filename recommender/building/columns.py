@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 # Short queries keep memory flat, fit MariaDB's default packet, and let SQLite's writers in between them.
 ROWS_PER_QUERY = 100_000
+LONGEST_TEXT = 2**22  # on MySQL and MariaDB, which cut a longer one
 
 
 class _Joined(Aggregate):
@@ -30,23 +31,18 @@ def scaled(column: str, factor: int) -> Combinable:
     return Cast(Func(F(column) * factor, function="ROUND"), BigIntegerField())
 
 
-def pages(rows: QuerySet[Any], along: str, last: int) -> Iterator[QuerySet[Any]]:
-    """They end between values of the column `along`, and the last of them at `last`.
-
-    Each has a single upper bound: given two, SQLite may scan on to the further one.
-    """
-    rest, end = rows, None
-    while end != last:
-        ahead = rest.order_by(along).values_list(along, flat=True)[ROWS_PER_QUERY - 1 : ROWS_PER_QUERY]
-        end = min([*ahead, last])
-        yield rest.filter(**{f"{along}__lte": end})
-        rest = rows.filter(**{f"{along}__gt": end})
+def pages(rows: QuerySet[Any], last: int) -> Iterator[QuerySet[Any]]:
+    """Ranges of ids, up to `last`. Each has a single upper bound: given two, SQLite may scan on to the further one."""
+    ids, end = rows.model._base_manager.using(rows.db).order_by("pk").values_list("pk", flat=True), -1
+    while end < last and (start := ids.filter(pk__gt=end).first()) is not None:
+        end = min(start + ROWS_PER_QUERY - 1, last)
+        yield rows.filter(pk__gte=start, pk__lte=end)
 
 
 def read_columns(page: QuerySet[Any], columns: Mapping[str, Combinable]) -> tuple[int, dict[str, NDArray[np.int64]]]:
     """The number of rows, and the integer expressions, less their nulls."""
     if connections[page.db].vendor == "mysql":
         with connections[page.db].cursor() as cursor:
-            cursor.execute("SET SESSION group_concat_max_len = %s", [2**30])
+            cursor.execute("SET SESSION group_concat_max_len = %s", [LONGEST_TEXT])
     texts = page.aggregate(size=Count("*"), **{f"all_{name}": _Joined(each) for name, each in columns.items()})
     return texts["size"], {name: np.fromstring(texts[f"all_{name}"] or "", np.int64, sep=",") for name in columns}

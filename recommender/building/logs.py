@@ -7,7 +7,7 @@ from itertools import chain, compress
 from typing import Any
 
 import numpy as np
-from django.db.models import BigIntegerField, Case, F, Q, QuerySet, When
+from django.db.models import BigIntegerField, Case, F, Max, Q, QuerySet, When
 from django.db.models.expressions import Combinable
 from django.db.models.functions import Cast
 
@@ -23,6 +23,11 @@ from recommender.registry.reader import Identity
 _HAS_VALUE, _HAS_TIME = 4, 8
 _VALUE_STEPS, _TIME_STEPS = 10**9, 10**6  # as finely as they are stored
 _WIDEST_GAP = 50  # between ids, on average
+_READERS_PER_QUERY = 1000
+
+
+class CutShort(RuntimeError):
+    pass
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +70,7 @@ def of_everyone(label: str, database: str, last_id: int) -> Iterator[Callable[[]
             list(compress(items, used_items)),
         )
 
-    with reading_ahead(_read, pages(rows, "pk", last_id)) as found:
+    with reading_ahead(_read, pages(rows, last_id)) as found:
         yield finish
 
 
@@ -79,10 +84,7 @@ def of_readers(label: str, identities: Sequence[Identity | None], seen: dict[int
         asked = {who.key: at for at, who in enumerate(identities) if who and who.is_visitor == is_visitor}
         places |= {pk: asked[key] for key, pk in ReaderKey.objects.known_ids([*asked], is_visitor=is_visitor).items()}
     reader_ids = sorted(places)
-    parts: list[Log] = []
-    for ids in batched(reader_ids):
-        parts += map(_read, pages(Feedback.objects.filter(reader_key__in=unprepared(ids)), "reader_key", ids[-1]))
-    log = Log.join(parts)
+    log = Log.join([_read_readers(ids) for ids in batched(reader_ids, _READERS_PER_QUERY)])
     item_ids = list(set(log.item.tolist()))
     for batch in batched([pk for pk in item_ids if pk not in seen]):
         # The label is checked here, or SQLite would start from every item that has it.
@@ -92,6 +94,14 @@ def of_readers(label: str, identities: Sequence[Identity | None], seen: dict[int
     log = _renumbered(log, _Places(np.array(reader_ids, np.int64)), _Places(np.array(item_ids, np.int64)))
     positions = np.array([places[pk] for pk in reader_ids], np.int32)
     return Log.of(positions[log.reader], *log.columns()[1:]), [seen[pk] for pk in item_ids]
+
+
+def _read_readers(ids: Sequence[int]) -> Log:
+    rows = Feedback.objects.filter(reader_key__in=unprepared(ids))
+    try:
+        return _read(rows)
+    except CutShort:  # their histories are very long
+        return Log.join(list(map(_read, pages(rows, rows.aggregate(last=Max("pk"))["last"]))))
 
 
 def _read(page: QuerySet[Any]) -> Log:
@@ -108,7 +118,7 @@ def _read(page: QuerySet[Any]) -> Log:
     size, found = read_columns(page, columns)
     valued, timed = (found["item"] & mark > 0 for mark in (_HAS_VALUE, _HAS_TIME))
     if list(map(len, found.values())) != [size, size, valued.sum(), timed.sum()]:
-        raise RuntimeError("The database cut a column short. On MySQL or MariaDB, raise max_allowed_packet.")
+        raise CutShort("The database cut a column short. On MySQL or MariaDB, raise max_allowed_packet.")
     values, times = np.ones(size), np.zeros(size)
     values[valued], times[timed] = found["value"] / _VALUE_STEPS, found["time"] / _TIME_STEPS
     return Log(found["reader"], found["item"] >> 4, (found["item"] & 3).astype(np.uint8), values, times)

@@ -50,7 +50,8 @@ def test_histories_read_in_bulk_equal_those_read_by_row(planted, declare, monkey
     identities = [None, Identity(True, "1"), *(Identity(False, str(pk)) for pk in (999, 3, 1, 40))]
     by_row = history.Past.read(get_recommender(Article), identities).events
     monkeypatch.setattr(history, "BULK_FROM", 1)
-    monkeypatch.setattr(columns, "ROWS_PER_QUERY", 5)  # fewer than one reader has
+    monkeypatch.setattr(columns, "ROWS_PER_QUERY", 5)
+    monkeypatch.setattr(columns, "LONGEST_TEXT", 100)  # so that MariaDB cuts these histories, and must page them
     in_bulk = history.Past.read(get_recommender(Article), identities).events
     assert len(by_row) == 26
     assert sorted(in_bulk) == [pytest.approx(event, abs=1e-6) for event in sorted(by_row)]
