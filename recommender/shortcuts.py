@@ -121,10 +121,10 @@ def similar_users(
 
 def predict(reader: Who, item: Model, *, strategy: str | None = None) -> float:
     """The rating that the reader would give, or a number from -1 to 1 where the model has likes only."""
-    from recommender.serving import people
+    from recommender.serving import predictions
 
     recommender = get_recommender(item)
-    return people.predict(recommender, as_reader(reader), recommender.key(item), strategy)
+    return predictions.predict(recommender, as_reader(reader), recommender.key(item), strategy)
 
 
 def rebuild(model: ModelOrLabel, *, force: bool = False) -> Build | None:

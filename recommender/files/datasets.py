@@ -10,6 +10,7 @@ from recommender.core.arrays import Floats, Ints
 from recommender.core.codes import Kind
 from recommender.core.data import Dataset, Log, Scale
 from recommender.files.format import Format
+from recommender.files.naming import key_order
 from recommender.files.problems import BadFile, Problems
 from recommender.files.rows import Rows, read_rows, standing
 
@@ -63,8 +64,8 @@ def _read(path: str | Path, form: Format, progress: bool) -> Rows:
 
 
 def _in_order(lists: Sequence[Sequence[str]]) -> list[str]:
-    """Ties break by row, so rows must not depend on the file's order. Whole numbers come out in their own order."""
-    return sorted(set().union(*lists), key=lambda key: (len(key), key))
+    """Ties break by row, so rows must not depend on the file's order."""
+    return sorted(set().union(*lists), key=key_order)
 
 
 def _step(ratings: Floats) -> float:

@@ -13,6 +13,7 @@ from recommender.core.codes import Kind
 from recommender.core.data import Log
 from recommender.core.ordering import order_by
 from recommender.files.cells import as_text
+from recommender.files.naming import key_order
 from recommender.files.progress import progress_bar
 from recommender.files.writing import ROWS_PER_WRITE, csv_text, number_text
 from recommender.garbage import collection_paused
@@ -59,8 +60,8 @@ class Export:
 
 
 def _sorted(keys: Sequence[str]) -> tuple[list[str], Ints]:
-    """The keys with the shorter ones first, as numbers are sorted, and the new place of each."""
-    order = sorted(range(len(keys)), key=lambda at: (len(keys[at]), keys[at]))
+    """The keys in order, and the new place of each."""
+    order = sorted(range(len(keys)), key=lambda at: key_order(keys[at]))
     return [keys[at] for at in order], np.argsort(order).astype(np.int32)
 
 

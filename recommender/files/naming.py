@@ -51,6 +51,11 @@ def free_key(cell: str) -> str:
     return key
 
 
+def key_order(key: str) -> tuple[int, str]:
+    """To sort by. Whole numbers come out in their own order."""
+    return len(key), key
+
+
 def key_parser(model: type[Model] | None, lenient: bool) -> Callable[[str], str]:
     """If `lenient`, a key that the model could not have becomes the empty one."""
     if model is None:

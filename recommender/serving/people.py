@@ -1,4 +1,4 @@
-"""Answers about one reader that are not lists of items: similar users, and predicted ratings."""
+"""The users whose taste is closest to a reader's."""
 
 from typing import Any
 
@@ -26,7 +26,7 @@ def similar_users(
 ) -> list[Recommendation]:
     n, name = valid_length(n), named_strategy(recommender, strategy)
     users = narrowed(get_user_model()._default_manager.all(), within)
-    audience = _audience(recommender, reader)
+    audience = Audience(current_stage(recommender), Past.read(recommender, [reader.identity]))
     stage, keys = audience.stage, audience.stage.trained.directory.user_keys
     n_readers = stage.trained.directory.n_readers
 
@@ -51,17 +51,6 @@ def similar_users(
         else:
             width *= WIDENING
     return []
-
-
-def predict(recommender: Recommender, reader: Reader, key: str, strategy: str | None = None) -> float:
-    name, audience = named_strategy(recommender, strategy), _audience(recommender, reader)
-    stage = audience.stage
-    asked = audience.histories, np.zeros(1, np.int32), stage.index.rows([key])
-    return float(stage.attempt(name, lambda each: stage.lineup.predict(each, *asked))[0])
-
-
-def _audience(recommender: Recommender, reader: Reader) -> Audience:
-    return Audience(current_stage(recommender), Past.read(recommender, [reader.identity]))
 
 
 def _not_erased(recommender: Recommender, keys: list[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Predicted ratings for many pairs of a reader and an item, a batch of readers at a time."""
+"""Predicted ratings: for one reader and item, or for many, a batch of readers at a time."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from recommender.core.codes import Kind
 from recommender.core.data import Dataset, Histories
 from recommender.core.lists import PREDICTOR, Lineup
 from recommender.core.ratings.averages import Averages
-from recommender.registry import Recommender
+from recommender.registry import Reader, Recommender
 from recommender.registry.reader import Identity
 from recommender.serving.current import current_stage
 from recommender.serving.history import Audience, Past
@@ -20,6 +20,14 @@ from recommender.serving.traffic import named_strategy
 from recommender.strategies import BASELINES, Strategy
 
 READERS_PER_BATCH = 5000
+
+
+def predict(recommender: Recommender, reader: Reader, key: str, strategy: str | None = None) -> float:
+    """For a page, so a strategy that fails or is not built yet leaves it to another."""
+    name, stage = named_strategy(recommender, strategy), current_stage(recommender)
+    histories = Audience(stage, Past.read(recommender, [reader.identity])).histories
+    asked = histories, np.zeros(1, np.int32), stage.index.rows([key])
+    return float(stage.attempt(name, lambda each: stage.lineup.predict(each, *asked))[0])
 
 
 class Batch(NamedTuple):
