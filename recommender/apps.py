@@ -17,6 +17,7 @@ class RecommenderConfig(AppConfig):
     def ready(self) -> None:
         from recommender.checks import check_everything
         from recommender.feedback import lifecycle, privacy, visitors
+        from recommender.models.builds import keep_chunks_uncompressed
         from recommender.newsletter import subscriptions
         from recommender.registry import all_recommenders, model_registered
         from recommender.serving import changes
@@ -34,4 +35,5 @@ class RecommenderConfig(AppConfig):
         privacy.user_exporting.connect(subscriptions.export_user)
         privacy.users_erased.connect(subscriptions.erase_users)
         post_migrate.connect(lifecycle.follow_renames, self)
+        post_migrate.connect(keep_chunks_uncompressed, self)
         checks.register(check_everything, "recommender")

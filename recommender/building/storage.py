@@ -37,7 +37,7 @@ def store(build: Build, arrays: Arrays) -> None:
     blob, build.layout = _pack(arrays)
     build.size, build.checksum = len(blob), zlib.crc32(blob)
     for position, start in enumerate(range(0, len(blob), CHUNK_BYTES)):
-        BuildChunk.objects.create(build=build, position=position, data=bytes(blob[start : start + CHUNK_BYTES]))
+        _store_chunk(build, position, bytes(blob[start : start + CHUNK_BYTES]))
     # This only saves the next reader on this host a download, and that reader reports a folder that fails.
     with suppress(OSError):
         _write_file(_cache_path(build), [blob])
@@ -71,6 +71,19 @@ def _pack(arrays: Arrays) -> tuple[memoryview, dict[str, tuple[str, tuple[int, .
     for name, (dtype, shape, start) in layout.items():
         np.ndarray(shape, dtype, blob, start)[...] = arrays[name]
     return blob.data, layout
+
+
+def _store_chunk(build: Build, position: int, data: bytes) -> None:
+    connection = connections[own_database()]
+    with connection.cursor() as cursor:
+        if connection.vendor != "postgresql" or not hasattr(cursor, "copy"):  # which psycopg2 lacks
+            BuildChunk.objects.create(build=build, position=position, data=data)
+            return
+        # The ORM would spell the bytes out in hexadecimal, which takes four times as long.
+        statement = f"COPY {BuildChunk._meta.db_table} (build_id, position, data) FROM STDIN (FORMAT BINARY)"
+        with connection.wrap_database_errors, cursor.copy(statement) as copy:
+            copy.set_types(["int8", "int4", "bytea"])
+            copy.write_row((build.pk, position, data))
 
 
 def _chunks(build: Build) -> Iterator[bytes]:

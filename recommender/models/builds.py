@@ -1,9 +1,9 @@
 """Trained models, and which of them serves."""
 
 import uuid
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
-from django.db import models
+from django.db import connections, models
 from django.utils.translation import gettext_lazy as _
 
 from recommender.models.base import KeyField, PrimaryManager
@@ -57,6 +57,17 @@ class BuildChunk(models.Model):
 
     def __str__(self) -> str:
         return f"chunk {self.position} of build {self.build_id}"
+
+
+def keep_chunks_uncompressed(using: str, **_: Any) -> None:
+    """After `migrate`. PostgreSQL would spend a third of a rebuild trying to compress them."""
+    connection, table = connections[using], BuildChunk._meta.db_table
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            column = "SELECT attstorage FROM pg_attribute WHERE attrelid = to_regclass(%s) AND attname = 'data'"
+            cursor.execute(column, [table])
+            if cursor.fetchone() == ("x",):
+                cursor.execute(f"ALTER TABLE {table} ALTER data SET STORAGE EXTERNAL")
 
 
 class Catalogue(models.Model):

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from django.conf import settings
 
-from recommender.building import activation, rebuild
-from recommender.models import BuildChunk
+from recommender.building import activation, rebuild, storage
 from recommender.registry import get_recommender
 from recommender.strategies import Popular
 
@@ -30,7 +29,7 @@ def pause_after(stage, owner, name):
 get_recommender("site.article").strategies = {"popular": Popular()}
 pause_after("reading", rebuild, "take_snapshot")
 pause_after("training", rebuild, "find_problem")
-pause_after("storing", BuildChunk, "save")
+pause_after("storing", storage, "_store_chunk")
 pause_after("caching", tempfile, "mkstemp")
 pause_after("activating", rebuild, "activate")
 pause_after("pruning", activation, "options")

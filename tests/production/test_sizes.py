@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 from django.apps import apps
 from django.db import connection
+from django.db.models import Func, IntegerField, Sum
 
 from recommender import Source, shortcuts
 from recommender.building import storage
 from recommender.core.codes import Kind
 from recommender.feedback.counts import tallies
-from recommender.models import Feedback, ItemKey, ReaderKey
+from recommender.models import BuildChunk, Feedback, ItemKey, ReaderKey
 from recommender.models.base import insert_new
 from recommender.strategies import Newest, Popular
 from tests.site.models import Article, Bookmark, User
@@ -81,6 +82,13 @@ def test_a_build_larger_than_a_packet(planted, declare, settings, tmp_path):
     arrays = storage.load(build)
     for name, array in Bulky().fit(None, {}).items():
         assert np.array_equal(arrays[f"strategies/bulky/{name}"], array)
+
+
+def test_the_database_stores_a_build_as_it_is(built):
+    size = "pg_column_size" if connection.vendor == "postgresql" else "length"
+    assert BuildChunk.objects.aggregate(size=Sum(Func("data", function=size), output_field=IntegerField())) == {
+        "size": built.size
+    }
 
 
 def test_tables_indexes_and_constraints_have_distinct_names_that_fit():

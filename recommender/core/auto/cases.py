@@ -48,19 +48,24 @@ class Question(NamedTuple):
 
 def collect(data: Dataset, settings: Settings, wanted: int, builds: int) -> Cases | None:
     """About `wanted` cases, from at most `builds` builds. Which they are does not depend on the settings."""
-    chance, engine, found = np.random.default_rng(0), for_many_readers(), []
+    chance, found = np.random.default_rng(0), list[Cases]()
     rounds = _replay(data, wanted, builds, chance) if is_timed(data) else _hold_out(data, wanted, chance)
     for known, questions in rounds:
-        arrays = fit_evidence(known, settings)
-        for scene, histories, answers in questions:
-            witness = Witness(arrays, scene, settings)
-            for start in range(0, len(histories), BLOCK):
-                positions = np.arange(start, min(start + BLOCK, len(histories)))
-                evidence = witness.gather(histories.take(positions).latest(HISTORY_LIMIT), engine, LIST_LENGTH)
-                at = locate(answers.pairs(), (positions[:, None] << 32) + evidence.items)
-                gains = np.where(at >= 0, answers.value[at], 0)
-                found.append(Cases(evidence.signals, evidence.items >= 0, gains, _ideal(answers)[positions]))
+        found += _answered(known, questions, settings)
+        del known  # before the next is made
     return Cases(*map(np.concatenate, zip(*found, strict=True))) if found else None
+
+
+def _answered(known: Dataset, questions: Sequence[Question], settings: Settings) -> Iterator[Cases]:
+    arrays, engine = fit_evidence(known, settings), for_many_readers()
+    for scene, histories, answers in questions:
+        witness = Witness(arrays, scene, settings)
+        for start in range(0, len(histories), BLOCK):
+            positions = np.arange(start, min(start + BLOCK, len(histories)))
+            evidence = witness.gather(histories.take(positions).latest(HISTORY_LIMIT), engine, LIST_LENGTH)
+            at = locate(answers.pairs(), (positions[:, None] << 32) + evidence.items)
+            gains = np.where(at >= 0, answers.value[at], 0)
+            yield Cases(evidence.signals, evidence.items >= 0, gains, _ideal(answers)[positions])
 
 
 def is_timed(data: Dataset) -> bool:
