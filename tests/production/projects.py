@@ -42,6 +42,8 @@ class Press:
         """Change the model's name in the code, and write the migration."""
         for path in (self.folder / "press").glob("*.py"):
             path.write_text(re.sub(rf"\b{old}\b", new, path.read_text()))
+        # Python takes a file of the same size, written in the same second, for unchanged.
+        shutil.rmtree(self.folder / "press" / "__pycache__", ignore_errors=True)
         *_, last = names = sorted((self.folder / "press" / "migrations").glob("0*.py"))
         last.with_name(f"{len(names) + 1:04}_rename.py").write_text(
             "from django.db import migrations\n"
