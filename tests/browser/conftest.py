@@ -1,6 +1,8 @@
 """Chromium and axe-core. A test in another folder imports `browser`, `open_page` and `violations` from here."""
 
 import shutil
+import threading
+from urllib.request import urlopen
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -9,6 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.needs import require
 from tests.pages import site
+from tests.services import wait_for
 from tests.site.planted import reader
 
 PATIENCE_MS = 30_000
@@ -25,9 +28,10 @@ def browser():
 
 
 @pytest.fixture
-def open_page(browser):
+def open_page(browser, request):
     """`open_page(**context_options)` gives a page with its own cookies. A script error or CSP breach fails the test."""
     contexts, problems = [], []
+    server = request.getfixturevalue("live_server") if "live_server" in request.fixturenames else None
 
     def open_page(**options):
         contexts.append(browser.new_context(**options))
@@ -40,7 +44,16 @@ def open_page(browser):
     yield open_page
     for context in contexts:
         context.close()
+    if server:
+        finish_requests(server)
     assert not problems
+
+
+def finish_requests(server):
+    """A page's last report may still be in the server, and would write into the next test's database."""
+    # Connections are accepted in order, so once this is answered, each earlier one has its thread.
+    urlopen(f"{server.url}/static/recommender/recommender.css").close()
+    wait_for(lambda: not any("process_request_thread" in each.name for each in threading.enumerate()), "the server")
 
 
 def violations(page):
