@@ -25,6 +25,10 @@ class _Joined(Aggregate):
     def as_postgresql(self, compiler: Any, connection: Any, **extra: Any) -> Any:
         return self.as_sql(compiler, connection, template="STRING_AGG((%(expressions)s)::text, ',')", **extra)
 
+    def as_mysql(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        """A comma after the last number too, which shows whether it is whole."""
+        return self.as_sql(compiler, connection, template="GROUP_CONCAT(%(expressions)s, ',' SEPARATOR '')", **extra)
+
 
 def scaled(column: str, factor: int) -> Combinable:
     """A float column as whole numbers, which databases print much faster."""
@@ -40,9 +44,13 @@ def pages(rows: QuerySet[Any], last: int) -> Iterator[QuerySet[Any]]:
 
 
 def read_columns(page: QuerySet[Any], columns: Mapping[str, Combinable]) -> tuple[int, dict[str, NDArray[np.int64]]]:
-    """The number of rows, and the integer expressions, less their nulls."""
-    if connections[page.db].vendor == "mysql":
+    """The number of rows, and the integer expressions, less their nulls. A column that was cut has too few numbers."""
+    is_mysql = connections[page.db].vendor == "mysql"
+    if is_mysql:
         with connections[page.db].cursor() as cursor:
             cursor.execute("SET SESSION group_concat_max_len = %s", [LONGEST_TEXT])
-    texts = page.aggregate(size=Count("*"), **{f"all_{name}": _Joined(each) for name, each in columns.items()})
-    return texts["size"], {name: np.fromstring(texts[f"all_{name}"] or "", np.int64, sep=",") for name in columns}
+    found = page.aggregate(size=Count("*"), **{f"all_{name}": _Joined(each) for name, each in columns.items()})
+    texts = {name: found[f"all_{name}"] or "" for name in columns}
+    if is_mysql:
+        texts = {name: text.rpartition(",")[0] for name, text in texts.items()}
+    return found["size"], {name: np.fromstring(text, np.int64, sep=",") for name, text in texts.items()}

@@ -57,6 +57,17 @@ def test_histories_read_in_bulk_equal_those_read_by_row(planted, declare, monkey
     assert sorted(in_bulk) == [pytest.approx(event, abs=1e-6) for event in sorted(by_row)]
 
 
+@pytest.mark.parametrize("lost_digits", [1, 3, 16, 17])
+def test_a_column_that_is_cut_within_its_last_number_is_read_again(planted, monkeypatch, lost_digits):
+    asked = get_recommender(Article), [Identity(False, "1"), None]
+    by_row = history.Past.read(*asked).events
+    times = ",".join(str(round(event[5] * 1e6)) for event in by_row)
+    monkeypatch.setattr(history, "BULK_FROM", 1)
+    monkeypatch.setattr(columns, "ROWS_PER_QUERY", 2)
+    monkeypatch.setattr(columns, "LONGEST_TEXT", len(times) - lost_digits)
+    assert sorted(history.Past.read(*asked).events) == [pytest.approx(event, abs=1e-6) for event in sorted(by_row)]
+
+
 @pytest.mark.parametrize("restriction", ["none", "tenant"])
 def test_queries_are_counted_by_the_chunk(built, declare, time_machine, restriction):
     time_machine.move_to(timezone.now(), tick=False)
