@@ -5,6 +5,8 @@ import os
 import tempfile
 from pathlib import Path
 
+import django
+
 # Each run has its own database, so that runs can go side by side.
 _NAME = f"test_recommender_{os.getpid()}"
 _FILE = str(Path(tempfile.gettempdir()) / f"{_NAME}.sqlite3")
@@ -68,6 +70,8 @@ TEMPLATES = [
 AUTH_USER_MODEL = "site.User"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+if django.VERSION >= (6, 1):
+    MAILERS = {"default": {"BACKEND": "django.core.mail.backends.locmem.EmailBackend"}}
 ROOT_URLCONF = "tests.site.urls"
 STATIC_URL = "/static/"
 TIME_ZONE = "UTC"
