@@ -6,7 +6,7 @@ from typing import Any
 from django.contrib import admin
 from django.contrib.admin.views.main import ChangeList
 from django.contrib.auth import get_user_model
-from django.db.models import F, Max, Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
@@ -36,7 +36,7 @@ class FeedbackList(ChangeList):
     def get_queryset(self, request: HttpRequest, exclude_parameters: Any = None) -> QuerySet[Any]:
         """Only the rows that were stored last, which also bounds "select all"."""
         rows = super().get_queryset(request, exclude_parameters)
-        ids, last = rows.values_list("pk", flat=True), Feedback.objects.aggregate(last=Max("pk"))["last"] or 0
+        ids, last = rows.values_list("pk", flat=True), Feedback.objects.last_id()
         some = list(ids.filter(pk__gt=last - RECENT_IDS).order_by("-pk")[:MOST_ROWS])
         if len(some) < MOST_ROWS and last > RECENT_IDS:
             # No index starts with the kind, but going through the items finds a rare kind without reading every row.

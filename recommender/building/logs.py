@@ -7,7 +7,7 @@ from itertools import chain, compress
 from typing import Any
 
 import numpy as np
-from django.db.models import BigIntegerField, Case, F, Max, Q, QuerySet, When
+from django.db.models import BigIntegerField, Case, F, Q, QuerySet, When
 from django.db.models.expressions import Combinable
 from django.db.models.functions import Cast
 
@@ -101,7 +101,7 @@ def _read_readers(ids: Sequence[int]) -> Log:
     try:
         return _read(rows)
     except CutShort:  # their histories are very long
-        return Log.join(list(map(_read, pages(rows, rows.aggregate(last=Max("pk"))["last"]))))
+        return Log.join(list(map(_read, pages(rows, Feedback.objects.last_id()))))
 
 
 def _read(page: QuerySet[Any]) -> Log:

@@ -6,7 +6,7 @@ from operator import itemgetter
 
 import numpy as np
 from django.db import router
-from django.db.models import Max, Model
+from django.db.models import Model
 
 from recommender import clock
 from recommender.building import items as site
@@ -36,7 +36,7 @@ class Snapshot:
 def take_snapshot(recommender: Recommender) -> Snapshot:
     replica, now = replica_for(recommender.model), clock.now()
     database, hour = replica_for(Feedback) or own_database(), int(now // HOUR)
-    last_id = Feedback.objects.using(database).aggregate(last=Max("pk"))["last"] or 0
+    last_id = Feedback.objects.db_manager(database).last_id()
     with of_everyone(recommender.label, database, last_id) as feedback:
         sourced = _read_sources(recommender)
         anonymous = _read_anonymous(recommender.label, database, hour)

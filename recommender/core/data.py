@@ -67,6 +67,10 @@ class Log:
         """One number for each event's reader and item."""
         return (self.reader.astype(np.int64) << 32) | self.item
 
+    def starts(self, n_readers: int) -> Ints:
+        """In a log that is grouped by reader: where each one's events start, and where the last one's end."""
+        return self.reader.searchsorted(np.arange(n_readers + 1, dtype=self.reader.dtype))
+
     def in_order(self) -> Log:
         """Grouped by reader and oldest first; ties go by item, then kind."""
         return self[order_by(self.reader, self.time, self.item, self.kind)]
@@ -144,8 +148,7 @@ class Histories:
     @classmethod
     def of(cls, events: Log, readers: Ints) -> Self:
         """Histories that bar exactly the items in them."""
-        starts = events.reader.searchsorted(np.arange(len(readers) + 1, dtype=events.reader.dtype))
-        return cls(events, readers, Ragged(starts, events.item))
+        return cls(events, readers, Ragged(events.starts(len(readers)), events.item))
 
     @classmethod
     def blank(cls, barred: Ints = NO_ROWS) -> Self:
@@ -157,8 +160,7 @@ class Histories:
 
     def each(self) -> Iterator[Log]:
         """Each reader's events."""
-        starts = self.events.reader.searchsorted(np.arange(len(self) + 1))
-        return (self.events[start:end] for start, end in pairwise(starts.tolist()))
+        return (self.events[start:end] for start, end in pairwise(self.events.starts(len(self)).tolist()))
 
     def take(self, positions: Ints) -> Histories:
         owners = self.events.reader

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from django.db.models import Max
 
 from recommender.building import logs
 from recommender.core.arrays import Floats, Ints
@@ -36,8 +35,7 @@ class Export:
     @classmethod
     @collection_paused()
     def read(cls, recommender: Recommender) -> Export:
-        last_id = Feedback.objects.aggregate(last=Max("pk"))["last"] or 0
-        with logs.of_everyone(recommender.label, own_database(), last_id) as feedback:
+        with logs.of_everyone(recommender.label, own_database(), Feedback.objects.last_id()) as feedback:
             found = feedback()
         log = found.log[found.log.reader < len(found.users)]
         (users, user_places), (items, item_places) = _sorted(found.users), _sorted(found.items)

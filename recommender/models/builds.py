@@ -60,7 +60,7 @@ class BuildChunk(models.Model):
 
 
 def keep_chunks_uncompressed(using: str, **_: Any) -> None:
-    """After `migrate`. PostgreSQL would spend a third of a rebuild trying to compress them."""
+    """After `migrate`. PostgreSQL would spend a fifth of a rebuild trying to compress them."""
     connection, table = connections[using], BuildChunk._meta.db_table
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:

@@ -32,6 +32,9 @@ class FeedbackManager[Event: Feedback](PrimaryManager[Event]):
             return self.none()
         return self.filter(reader_key__key=identity.key, reader_key__is_visitor=identity.is_visitor)
 
+    def last_id(self) -> int:
+        return self.aggregate(last=models.Max("pk"))["last"] or 0
+
 
 class Feedback(models.Model):
     """`value` is 1 for a like or a read, -1 for a dislike, or the rating."""

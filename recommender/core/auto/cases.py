@@ -59,13 +59,13 @@ def collect(data: Dataset, settings: Settings, wanted: int, builds: int) -> Case
 def _answered(known: Dataset, questions: Sequence[Question], settings: Settings) -> Iterator[Cases]:
     arrays, engine = fit_evidence(known, settings), for_many_readers()
     for scene, histories, answers in questions:
-        witness = Witness(arrays, scene, settings)
+        witness, pairs, ideal = Witness(arrays, scene, settings), answers.pairs(), _ideal(answers)
         for start in range(0, len(histories), BLOCK):
             positions = np.arange(start, min(start + BLOCK, len(histories)))
             evidence = witness.gather(histories.take(positions).latest(HISTORY_LIMIT), engine, LIST_LENGTH)
-            at = locate(answers.pairs(), (positions[:, None] << 32) + evidence.items)
+            at = locate(pairs, (positions[:, None] << 32) + evidence.items)
             gains = np.where(at >= 0, answers.value[at], 0)
-            yield Cases(evidence.signals, evidence.items >= 0, gains, _ideal(answers)[positions])
+            yield Cases(evidence.signals, evidence.items >= 0, gains, ideal[positions])
 
 
 def is_timed(data: Dataset) -> bool:

@@ -36,7 +36,7 @@ class Tastes:
     def __init__(self, histories: Histories, scale: Scale, settings: Settings) -> None:
         events = verdicts(histories.events, scale, settings)
         self.owners, self.times = events.reader, events.time
-        self.items = Ragged(events.reader.searchsorted(np.arange(len(histories) + 1)), events.item)
+        self.items = Ragged(events.starts(len(histories)), events.item)
         self.lengths = self.items.starts[1:] - self.items.starts[:-1]
         self._clock = _stamps(events.reader, events.time)
         # Counting events, not days, keeps a taste the same however long the reader stays away.

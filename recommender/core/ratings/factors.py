@@ -35,7 +35,7 @@ def predict_factors(arrays: Arrays, log: Log, n_readers: int, positions: Ints, i
     """The rating of each position for each item, given those readers' ratings, grouped by reader."""
     (mean, deviation), pull = arrays["overall"], arrays["noise"] / arrays["spread"]
     log = log[log.item < len(arrays["mean"])]
-    starts = log.reader.searchsorted(np.arange(n_readers + 1))
+    starts = log.starts(n_readers)
     readers = np.zeros((n_readers, len(pull)))
     for reader in np.intersect1d(positions, log.reader):
         own = log[starts[reader] : starts[reader + 1]]
