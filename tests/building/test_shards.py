@@ -4,8 +4,10 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
+import time_machine
 from django.db import transaction
 from django.db.models import Q
+from django.utils import timezone
 from scipy import sparse
 
 from recommender import shortcuts, tasks
@@ -79,8 +81,8 @@ def is_clean():
 
 
 def assert_sharding_changes_nothing(site):
-    together, alone = take_snapshot(site), take_snapshot(site)
-    object.__setattr__(alone.data, "now", together.data.now)
+    with time_machine.travel(timezone.now(), tick=False):
+        together, alone = take_snapshot(site), take_snapshot(site)
     with lease("test") as held, shards.sharded(LABEL, held):
         trained = Trained.fit(together, site.all_strategies())
     assert is_clean()

@@ -115,7 +115,8 @@ def test_mistakes_are_named(item):
             shortcuts.like(nobody, item)
 
 
-def test_an_anonymous_reload_loop_counts_once(item, rf):
+def test_an_anonymous_reload_loop_counts_once(item, rf, time_machine):
+    time_machine.move_to(timezone.now(), tick=False)  # a new hour would count again
     for address in ["192.0.2.1"] * 20 + ["192.0.2.2"]:
         shortcuts.record_read(rf.get("/", REMOTE_ADDR=address), item)
     assert sum(AnonymousReads.objects.values_list("count", flat=True)) == 2

@@ -1,7 +1,7 @@
 import pytest
 from django.db.models import Sum
 from django.test import Client
-from django.utils import translation
+from django.utils import timezone, translation
 
 from recommender import shortcuts
 from recommender.measuring import totals
@@ -67,8 +67,8 @@ def test_links_outlive_a_rotated_key(stranger, settings):
 
 def test_a_click_leads_only_to_its_article_and_counts_once_in_its_readers_bucket(stranger, declare, time_machine):
     declare(get_language=lambda *_: "de", get_url=lambda _, item, __: f"/{translation.get_language()}/{item.pk}/")
+    time_machine.move_to(timezone.now(), tick=False)  # a new day would have its own row
     letter = send()[0]
-    time_machine.move_to(Delivery.objects.first().issue.started, tick=False)
     for _ in range(3):
         response = stranger.get(click_paths(letter)[1], {"next": "https://elsewhere.example/"})
         assert (response.status_code, response.url) == (302, f"/de/{articles(letter)[1]}/")
