@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from django.db import OperationalError, connections
+from django.db import IntegrityError, OperationalError, connections
 from django.db.backends.utils import CursorWrapper
 
 from recommender.core.arrays import Ints
@@ -44,13 +44,18 @@ def store(label: str, log: Log, users: Sequence[str], items: Sequence[str], prog
     _drop_orphans(ItemKey.objects, stories, "item_key")
 
 
-def _write(log: Log, progress: bool) -> None:
-    with write_transaction(), _cursor() as cursor, progress_bar(progress, "Storing", len(log)) as bar:
-        upserts = BY_VENDOR[cursor.db.vendor](cursor)
-        with upserts.expecting(len(log)):
-            for start in range(0, len(log), upserts.rows_per_statement):
-                upserts.write(part := log[start : start + upserts.rows_per_statement])
-                bar.update(len(part))
+def _write(log: Log, progress: bool, is_hopeful: bool = True) -> None:
+    try:
+        with write_transaction(), _cursor() as cursor, progress_bar(progress, "Storing", len(log)) as bar:
+            upserts = BY_VENDOR[cursor.db.vendor](cursor, is_hopeful)
+            with upserts.expecting(len(log)):
+                for start in range(0, len(log), upserts.rows_per_statement):
+                    upserts.write(part := log[start : start + upserts.rows_per_statement])
+                    bar.update(len(part))
+    except IntegrityError:
+        if not is_hopeful:
+            raise
+        _write(log, progress, is_hopeful=False)
 
 
 @contextmanager

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 from django.db.backends.utils import CursorWrapper
 
 from recommender.core.codes import Kind
@@ -11,7 +12,8 @@ from recommender.core.data import Log
 from recommender.models import Feedback, ItemKey, ReaderKey
 
 TABLE = Feedback._meta.db_table
-INTO = f"INTO {TABLE} (reader_key_id, item_key_id, kind, value, timestamp)"
+UNIQUE = "reader_key_id, item_key_id, kind"
+COLUMNS = f"{TABLE} ({UNIQUE}, value, timestamp)"
 # From this many rows on, it pays to prepare the database or to tidy up after.
 BULK = 20_000
 
@@ -25,18 +27,19 @@ def _wins(new: str) -> str:
 
 
 ON_CONFLICT = (
-    "ON CONFLICT (reader_key_id, item_key_id, kind)"
+    f"ON CONFLICT ({UNIQUE})"
     f" DO UPDATE SET value = excluded.value, timestamp = excluded.timestamp WHERE {_wins('excluded.{}')}"
 )
 
 
 class Upserts:
-    """Works inside a transaction."""
+    """Works inside a transaction, on rows in the order of the unique index."""
 
     rows_per_statement: int
 
-    def __init__(self, cursor: CursorWrapper) -> None:
-        self.cursor = cursor
+    def __init__(self, cursor: CursorWrapper, is_hopeful: bool) -> None:
+        """A hopeful writer may raise `IntegrityError` if another stores one of its rows at the same moment."""
+        self.cursor, self.is_hopeful = cursor, is_hopeful
 
     @contextmanager
     def expecting(self, n_rows: int) -> Iterator[None]:
@@ -75,7 +78,8 @@ class SQLite(Upserts):
         for at, column in enumerate(log.columns()):
             cells[at::5] = column.tolist()
         # OR FAIL spares a journal for each statement. A failure rolls the whole transaction back anyway.
-        self.cursor.execute(f"INSERT OR FAIL {INTO} VALUES {','.join(['(?,?,?,?,?)'] * len(log))} {ON_CONFLICT}", cells)
+        marks = ",".join(["(?,?,?,?,?)"] * len(log))
+        self.cursor.execute(f"INSERT OR FAIL INTO {COLUMNS} VALUES {marks} {ON_CONFLICT}", cells)
 
     def _fetch(self, sql: str) -> list[Any]:
         self.cursor.execute(sql)
@@ -92,9 +96,31 @@ class PostgreSQL(Upserts):
             self.cursor.execute(f"ANALYZE {TABLE}, {ReaderKey._meta.db_table}, {ItemKey._meta.db_table}")
 
     def write(self, log: Log) -> None:
+        # COPY takes little more than half the time of an upsert. psycopg2 lacks the method.
+        if self.is_hopeful and hasattr(self.cursor, "copy") and self._is_vacant(log):
+            statement = f"COPY {COLUMNS} FROM STDIN (FORMAT BINARY)"
+            with self.cursor.db.wrap_database_errors, self.cursor.copy(statement) as copy:
+                copy.write(_as_binary_copy(log))
+            return
         arrays = ["{" + repr(column.tolist())[1:-1] + "}" for column in log.columns()]
         columns = "%s::bigint[], %s::bigint[], %s::smallint[], %s::float8[], %s::float8[]"
-        self.cursor.execute(f"INSERT {INTO} SELECT * FROM unnest({columns}) {ON_CONFLICT}", arrays)
+        self.cursor.execute(f"INSERT INTO {COLUMNS} SELECT * FROM unnest({columns}) {ON_CONFLICT}", arrays)
+
+    def _is_vacant(self, log: Log) -> bool:
+        """Whether the unique index has nothing from the first of these rows to the last."""
+        first, last = (tuple(int(column[at]) for column in log.columns()[:3]) for at in (0, -1))
+        following = f"SELECT {UNIQUE} FROM {TABLE} WHERE ({UNIQUE}) >= (%s, %s, %s) ORDER BY {UNIQUE} LIMIT 1"
+        self.cursor.execute(following, first)
+        return all(row > last for row in self.cursor.fetchall())
+
+
+def _as_binary_copy(log: Log) -> bytes:
+    """A header, each row as its number of cells and then each cell's size and bytes, and an end mark."""
+    types = [np.dtype(name) for name in (">i8", ">i8", ">i2", ">f8", ">f8")]
+    fields = [np.full(len(log), len(types), ">i2")]
+    for column, dtype in zip(log.columns(), types, strict=True):
+        fields += [np.full(len(log), dtype.itemsize, ">i4"), column.astype(dtype)]
+    return b"PGCOPY\n\xff\r\n\0" + bytes(8) + np.rec.fromarrays(fields).tobytes() + b"\xff\xff"
 
 
 class MySQL(Upserts):
@@ -105,7 +131,7 @@ class MySQL(Upserts):
         wins = _wins("VALUES({})")
         # The second assignment sees the first. That changes `wins` only where the times are equal.
         changes = ", ".join(f"{name} = IF({wins}, VALUES({name}), {name})" for name in ("value", "timestamp"))
-        self.cursor.execute(f"INSERT {INTO} VALUES {rows} ON DUPLICATE KEY UPDATE {changes}")
+        self.cursor.execute(f"INSERT INTO {COLUMNS} VALUES {rows} ON DUPLICATE KEY UPDATE {changes}")
 
 
 BY_VENDOR: dict[str, type[Upserts]] = {"sqlite": SQLite, "postgresql": PostgreSQL, "mysql": MySQL}

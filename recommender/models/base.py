@@ -53,7 +53,19 @@ def insert_new(table: type[models.Model], columns: Sequence[str], rows: Sequence
         into = f"{ops.insert_statement(OnConflict.IGNORE)} {ops.quote_name(table._meta.db_table)} ({names})"
         suffix = ops.on_conflict_suffix_sql([], OnConflict.IGNORE, [], [])
         for batch in batched(rows, KEYS_PER_QUERY // len(columns)):
-            cursor.execute(f"{into} VALUES {','.join([marks] * len(batch))} {suffix}", list(chain(*batch)))
+            if cursor.db.vendor == "postgresql":  # whose driver is slow with many parameters
+                arrays = ", ".join(f"%s::{_unsized_type(table, name, cursor.db)}[]" for name in columns)
+                cursor.execute(
+                    f"{into} SELECT * FROM unnest({arrays}) {suffix}", [*map(list, zip(*batch, strict=True))]
+                )
+            else:
+                cursor.execute(f"{into} VALUES {','.join([marks] * len(batch))} {suffix}", list(chain(*batch)))
+
+
+def _unsized_type(table: type[models.Model], column: str, connection: BaseDatabaseWrapper) -> str:
+    """A cast to `varchar(n)` would cut longer text without a word."""
+    [field] = (field for field in table._meta.concrete_fields if field.column == column)
+    return str(field.db_type(connection)).partition("(")[0]
 
 
 class KeyField(models.CharField):

@@ -4,13 +4,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 
 import pytest
-from django.db import connections
+from django.db import connection, connections
 
 from recommender import shortcuts
 from recommender.files import upserts
 from recommender.models import Rating
 from recommender.models.base import write_transaction
 from tests.files.samples import run, write
+from tests.production.threads import at_once
 from tests.site.models import Article, User
 
 SIDE = 100
@@ -53,3 +54,19 @@ def test_readers_write_during_two_imports(transactional_db, tmp_path, monkeypatc
         rated = set().union(*(writer.result() for writer in writers))
     assert Rating.objects.count() == SIDE**2
     assert set(Rating.objects.filter(value=5).values_list("reader_key__key", "item_key__key")) == rated
+
+
+def test_a_row_that_a_reader_stores_just_before_the_import_stands(transactional_db, tmp_path, monkeypatch):
+    user, article = User.objects.create(pk=1), Article.objects.create(pk=1)
+    Article.objects.create(pk=2)
+    is_vacant = upserts.PostgreSQL._is_vacant
+
+    def rate():
+        at_once(lambda: shortcuts.rate(user, article, 5))
+
+    if connection.vendor == "postgresql":  # where the import looks first, and then writes
+        monkeypatch.setattr(upserts.PostgreSQL, "_is_vacant", lambda *given: (is_vacant(*given), rate())[0])
+    else:
+        rate()
+    run("import", "site.Article", write(tmp_path, HEADER + "1,1,rating,1,1000\n1,2,rating,2,1000\n"))
+    assert dict(Rating.objects.values_list("item_key__key", "value")) == {"1": 5, "2": 2}
