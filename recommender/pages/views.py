@@ -63,6 +63,8 @@ def widget_view(view: Callable[[HttpRequest], HttpResponse]) -> Callable[..., Ht
 def fill(request: HttpRequest) -> HttpResponse:
     """The reader's own version of each deferred widget of a page, or null to leave one as it is."""
     signed = _signed_widgets(guards.read_json(request), "widgets")
+    if signed:  # A request for a token alone is how the script gets rid of a cookie that is really dead.
+        guards.forget_ended_session(request)
     widgets = _allowed_widgets(request, signed)
     page = Page(request)
     items = _visible_items(page, [each for each in widgets.values() if each.kind not in LISTS])
@@ -108,6 +110,8 @@ def submit(request: HttpRequest) -> HttpResponse:
 @require_POST
 def report(request: HttpRequest) -> HttpResponse:
     """The reads, impressions and clicks of a page. Only a report that is tied to a session needs a CSRF token."""
+    if guards.forget_ended_session(request):
+        return JsonResponse({"detail": "Nothing was recorded. The session has ended."})
     body, reader = guards.read_json(request), as_reader(request)
     widgets = map(Widget.from_signed, _signed_widgets(body, "read"))
     reads = [widget for widget in widgets if widget and widget.kind == "track_read"]

@@ -53,6 +53,17 @@ def is_robot(request: HttpRequest) -> bool:
     return "pre" in purpose or bool(_ROBOT.search(request.headers.get("User-Agent", "")[:500]))
 
 
+def forget_ended_session(request: HttpRequest) -> bool:
+    """Whether the request's cookie names a session that is gone, as when a login overtook it.
+
+    Django would answer by deleting the cookie, which by now is the login's. So the request forgets that it had one.
+    """
+    session = getattr(request, "session", None)
+    if session is None or session.keys() or not session.is_empty():  # `keys` loads it
+        return False
+    return bool(request.COOKIES.pop(settings.SESSION_COOKIE_NAME, None))
+
+
 def visible_item(recommender: Recommender, reader: Reader, given: object) -> Model:
     """A hidden item and an unknown one get the same answer."""
     try:

@@ -109,6 +109,31 @@ def report(client, token=True, **headers):
     return client.post("/recommender/widgets/report/", {"read": [signed]}, "application/json", headers=headers)
 
 
+@pytest.mark.parametrize("allow_anonymous", [False, True])
+def test_a_request_that_a_login_overtakes_logs_nobody_out(declare, settings, allow_anonymous):
+    declare(allow_anonymous=allow_anonymous)
+    settings.RECOMMENDER = {"DEFERRED": True}
+    late = Visitor()
+    html, ended = late.page(), late.session
+    late.cookies["csrftoken"] = token = "t" * 32
+    [signed] = re.findall(r'"track_read" data-widget="([^"]+)"', html)
+    ended.cycle_key()  # as a login does
+
+    def send(view, **body):
+        return late.post(f"/recommender/widgets/{view}/", body, "application/json", headers={"X-CSRFToken": token})
+
+    answers = send("fill", widgets=[signed]), send("report", read=[signed])
+    assert not any("sessionid" in answer.cookies for answer in answers)
+    assert "session has ended" in answers[1].json()["detail"]
+    assert not (Read.objects.exists() or AnonymousReads.objects.exists())
+
+    # The script tries again. Had there been no login, the cookie would still be the dead one, and must go.
+    assert send("fill").cookies["sessionid"].value == ""
+    del late.cookies["sessionid"]
+    assert send("report", read=[signed]).status_code == 204
+    assert (Read if allow_anonymous else AnonymousReads).objects.count() == 1
+
+
 def test_a_read_needs_a_token_only_where_it_is_tied_to_a_session(declare):
     stranger = Visitor()
     assert report(stranger, token=False).status_code == 204
