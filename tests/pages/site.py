@@ -23,7 +23,9 @@ WIDGETS = """{% like_buttons article %}{% rating_stars article %}{% track_read a
 {% recommendations "site.Article" n=5 heading="For you" %}"""
 STYLE = "html { color-scheme: light dark; background: Canvas; font-family: sans-serif }"
 TEMPLATES = {
-    "registration/login.html": '<form method="post">{% csrf_token %}{{ form }}<button>Log in</button></form>',
+    # With CSRF_USE_SESSIONS, Django would answer a request for the icon that the login overtook by deleting the cookie.
+    "registration/login.html": """<link rel="icon" href="data:,">
+<form method="post">{% csrf_token %}{{ form }}<button>Log in</button></form>""",
     "card.html": "{% load recommender %}{% like_buttons card %}{% rating_stars card %}",
     "cards.html": '{% for entry in entries %}{% include "card.html" with card=entry.item %}{% endfor %}',
     "titles.html": "{% for entry in entries %}[{{ entry.title }}]{% endfor %}{{ user }}",
