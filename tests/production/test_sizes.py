@@ -97,3 +97,9 @@ def test_tables_indexes_and_constraints_have_distinct_names_that_fit():
     names = [meta.db_table for meta in tables]
     names += [each.name for meta in tables for each in (*meta.indexes, *meta.constraints)]
     assert sorted(names) == sorted(set(names)) and max(map(len, names)) <= 63
+
+
+def test_keys_that_look_like_array_syntax_are_stored_as_text(db):
+    keys = ["NULL", "{a,b}", 'say "hi"', "back\\slash", " padded ", "it's", "100%s", "x" * 255]
+    insert_new(ItemKey, ["key", "label"], [(key, "site.book") for key in keys])
+    assert sorted(ItemKey.objects.values_list("key", flat=True)) == sorted(keys)
