@@ -75,7 +75,7 @@ def run(plan: Plan, job: Job) -> Found:
 
 
 def as_found(scores: Array, columns: Array, counts: Array, width: int) -> Found:
-    starts = _offsets(counts).astype(sparse.get_index_dtype(maxval=len(scores)))
+    starts: Array = _offsets(counts).astype(sparse.get_index_dtype(maxval=len(scores)))
     return sparse.csr_array((scores, columns, starts), shape=(len(counts), width))
 
 
