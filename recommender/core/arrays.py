@@ -41,6 +41,11 @@ def run_starts(ordered: NDArray[Any]) -> Mask:
     return first
 
 
+def starts_of(owners: Ints, size: int) -> Ints:
+    """In sorted `owners`, which are below `size`: where each one's entries start, and where the last one's end."""
+    return owners.searchsorted(np.arange(size + 1, dtype=owners.dtype))
+
+
 def locate(ordered: NDArray[Any], wanted: NDArray[Any]) -> Ints:
     """The position of each wanted value in a sorted array, or -1."""
     if not len(ordered):
@@ -69,7 +74,7 @@ class Ragged:
     def group(cls, owners: Ints, values: Ints, size: int) -> Self:
         """List `values` under their `owners`, keeping their order."""
         order = owners.argsort(kind="stable")
-        return cls(owners[order].searchsorted(np.arange(size + 1)), values[order])
+        return cls(starts_of(owners[order], size), values[order])
 
     def __len__(self) -> int:
         return len(self.starts) - 1

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from recommender.core.arrays import NO_ROWS, Floats, Ints, Mask, Ragged, locate, run_starts, spans
+from recommender.core.arrays import NO_ROWS, Floats, Ints, Mask, Ragged, locate, run_starts, spans, starts_of
 from recommender.core.codes import Kind
 from recommender.core.ordering import order_by
 
@@ -69,7 +69,7 @@ class Log:
 
     def starts(self, n_readers: int) -> Ints:
         """In a log that is grouped by reader: where each one's events start, and where the last one's end."""
-        return self.reader.searchsorted(np.arange(n_readers + 1, dtype=self.reader.dtype))
+        return starts_of(self.reader, n_readers)
 
     def in_order(self) -> Log:
         """Grouped by reader and oldest first; ties go by item, then kind."""

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from recommender.core.arrays import Arrays, Floats, Ints, Mask, spans
+from recommender.core.arrays import Arrays, Floats, Ints, Mask, spans, starts_of
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -28,7 +28,7 @@ class Table:
     @classmethod
     def of(cls, rows: Ints, columns: Ints, compared: Floats, votes: Floats, height: int) -> Self:
         """A table of entries that are grouped by row."""
-        return cls(rows.searchsorted(np.arange(height + 1, dtype=rows.dtype)), columns, compared, votes)
+        return cls(starts_of(rows, height), columns, compared, votes)
 
     @classmethod
     def load(cls, arrays: Arrays) -> Self:
