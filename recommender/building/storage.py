@@ -17,7 +17,7 @@ from django.db import connections
 from recommender.conf import options
 from recommender.core.arrays import Arrays
 from recommender.models import Build, BuildChunk
-from recommender.models.base import own_database
+from recommender.models.base import binary_copy, can_copy, own_database
 
 logger = logging.getLogger(__name__)
 
@@ -74,14 +74,12 @@ def _pack(arrays: Arrays) -> tuple[memoryview, dict[str, tuple[str, tuple[int, .
 
 
 def _store_chunk(build: Build, position: int, data: bytes) -> None:
-    connection = connections[own_database()]
-    with connection.cursor() as cursor:
-        if connection.vendor != "postgresql" or not hasattr(cursor, "copy"):  # which psycopg2 lacks
+    with connections[own_database()].cursor() as cursor:
+        if not can_copy(cursor):
             BuildChunk.objects.create(build=build, position=position, data=data)
             return
         # The ORM would spell the bytes out in hexadecimal, which takes four times as long.
-        statement = f"COPY {BuildChunk._meta.db_table} (build_id, position, data) FROM STDIN (FORMAT BINARY)"
-        with connection.wrap_database_errors, cursor.copy(statement) as copy:
+        with binary_copy(cursor, f"{BuildChunk._meta.db_table} (build_id, position, data)") as copy:
             copy.set_types(["int8", "int4", "bytea"])
             copy.write_row((build.pk, position, data))
 

@@ -10,6 +10,7 @@ from django.db.backends.utils import CursorWrapper
 from recommender.core.codes import Kind
 from recommender.core.data import Log
 from recommender.models import Feedback, ItemKey, ReaderKey
+from recommender.models.base import binary_copy, can_copy
 
 TABLE = Feedback._meta.db_table
 UNIQUE = "reader_key_id, item_key_id, kind"
@@ -96,10 +97,9 @@ class PostgreSQL(Upserts):
             self.cursor.execute(f"ANALYZE {TABLE}, {ReaderKey._meta.db_table}, {ItemKey._meta.db_table}")
 
     def write(self, log: Log) -> None:
-        # COPY takes little more than half the time of an upsert. psycopg2 lacks the method.
-        if self.is_hopeful and hasattr(self.cursor, "copy") and self._is_vacant(log):
-            statement = f"COPY {COLUMNS} FROM STDIN (FORMAT BINARY)"
-            with self.cursor.db.wrap_database_errors, self.cursor.copy(statement) as copy:
+        # COPY takes little more than half the time of an upsert.
+        if self.is_hopeful and can_copy(self.cursor) and self._is_vacant(log):
+            with binary_copy(self.cursor, COLUMNS) as copy:
                 copy.write(_as_binary_copy(log))
             return
         arrays = ["{" + repr(column.tolist())[1:-1] + "}" for column in log.columns()]

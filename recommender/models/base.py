@@ -8,6 +8,7 @@ from typing import Any
 from django.apps import apps
 from django.db import connections, models, router, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.backends.utils import CursorWrapper
 from django.db.models.constants import OnConflict
 
 from recommender.keys import KEYS_PER_QUERY, MAX_KEY_LENGTH, batched
@@ -49,16 +50,18 @@ def insert_new(table: type[models.Model], columns: Sequence[str], rows: Sequence
     """As `bulk_create(ignore_conflicts=True)`, but much faster, for values that need no conversion."""
     with connections[own_database()].cursor() as cursor:
         ops = cursor.db.ops
-        names, marks = ", ".join(map(ops.quote_name, columns)), f"({','.join(['%s'] * len(columns))})"
+        names = ", ".join(map(ops.quote_name, columns))
         into = f"{ops.insert_statement(OnConflict.IGNORE)} {ops.quote_name(table._meta.db_table)} ({names})"
         suffix = ops.on_conflict_suffix_sql([], OnConflict.IGNORE, [], [])
-        for batch in batched(rows, KEYS_PER_QUERY // len(columns)):
-            if cursor.db.vendor == "postgresql":  # whose driver is slow with many parameters
-                arrays = ", ".join(f"%s::{_unsized_type(table, name, cursor.db)}[]" for name in columns)
-                cursor.execute(
-                    f"{into} SELECT * FROM unnest({arrays}) {suffix}", [*map(list, zip(*batch, strict=True))]
-                )
-            else:
+        batches = batched(rows, KEYS_PER_QUERY // len(columns))
+        if cursor.db.vendor == "postgresql":  # whose driver is slow with many parameters
+            arrays = ", ".join(f"%s::{_unsized_type(table, name, cursor.db)}[]" for name in columns)
+            statement = f"{into} SELECT * FROM unnest({arrays}) {suffix}"
+            for batch in batches:
+                cursor.execute(statement, [*map(list, zip(*batch, strict=True))])
+        else:
+            marks = f"({','.join(['%s'] * len(columns))})"
+            for batch in batches:
                 cursor.execute(f"{into} VALUES {','.join([marks] * len(batch))} {suffix}", list(chain(*batch)))
 
 
@@ -66,6 +69,17 @@ def _unsized_type(table: type[models.Model], column: str, connection: BaseDataba
     """A cast to `varchar(n)` would cut longer text without a word."""
     [field] = (field for field in table._meta.concrete_fields if field.column == column)
     return str(field.db_type(connection)).partition("(")[0]
+
+
+def can_copy(cursor: CursorWrapper) -> bool:
+    return cursor.db.vendor == "postgresql" and hasattr(cursor, "copy")  # which psycopg2 lacks
+
+
+@contextmanager
+def binary_copy(cursor: CursorWrapper, target: str) -> Iterator[Any]:
+    """psycopg's writer for a table and its columns. It fails with Django's errors, as a query would."""
+    with cursor.db.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN (FORMAT BINARY)") as copy:
+        yield copy
 
 
 class KeyField(models.CharField):
